@@ -1,0 +1,110 @@
+"""The one sound decoder, shared by training and serving."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from hexalens.errors import InputError
+
+MAX_SAMPLES = 200_000_000
+"""The most that is decoded at once: 69 minutes at 48 kHz, 13 at 250 kHz."""
+
+_FORMATS = "wav,w64,aiff,flac,mp3,ogg,mov"
+"""FFmpeg's demuxers for sound files. Without the list it would also follow playlists."""
+
+_PRE_ROLL_SECONDS = 0.5
+"""Lossy codecs need some sound before a seek's target to decode the target exactly."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    samples: NDArray[np.float32]
+    """Mono, with full scale at 1."""
+    rate: int
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+
+def probe_recording(path: Path) -> tuple[int, float]:
+    """Sample rate and length in seconds, from the header alone."""
+    with _open(path) as (container, stream):
+        if stream.duration and stream.time_base:
+            return stream.rate, float(stream.duration * stream.time_base)
+        if container.duration and container.duration > 0:
+            return stream.rate, container.duration / av.time_base
+    whole = read_recording(path)  # A header written before the recording ended has no length.
+    return whole.rate, whole.seconds
+
+
+def read_recording(path: Path, start: float = 0.0, end: float | None = None) -> Recording:
+    """The sound from `start` to `end` seconds, or to the file's end, with its channels averaged."""
+    if start < 0 or (end is not None and end <= start):
+        raise InputError(path, f"{start} s to {end} s is not a span of time")
+    with _open(path) as (container, stream):
+        rate = stream.rate
+        first = round(start * rate)
+        last = None if end is None else round(end * rate)
+        parts, total = [], 0
+        for position, block in _blocks(container, stream, start):
+            if last is not None and position >= last:
+                break
+            parts.append(
+                block[max(first - position, 0) : None if last is None else last - position]
+            )
+            total += len(parts[-1])
+            if total > MAX_SAMPLES:
+                limit = f"{MAX_SAMPLES / rate / 60:.0f} minutes at {rate} Hz"
+                raise InputError(path, f"longer than the limit of {limit}; give a start and an end")
+    if not total:
+        raise InputError(path, f"holds no sound after {start} s" if start else "holds no sound")
+    samples = np.concatenate(parts)
+    if not np.isfinite(samples).all():
+        raise InputError(path, "damaged: some samples are not numbers")
+    return Recording(samples, rate)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
+    """FFmpeg is handed an open file, so that it never takes a name for a URL."""
+    try:
+        with path.open("rb") as file:
+            if not path.stat().st_size:
+                raise InputError(path, "the file is empty")
+            options = {"format_whitelist": _FORMATS}
+            with av.open(file, "r", options=options, metadata_errors="ignore") as container:
+                streams = container.streams.audio
+                if not streams or not streams[0].codec_context or not streams[0].rate:
+                    raise InputError(path, "holds no sound")
+                yield container, streams[0]
+    except av.FFmpegError:
+        raise InputError(path, "not a recording, or damaged") from None
+    except OSError as error:
+        raise InputError(path, error.strerror or "cannot be read") from None
+
+
+def _blocks(
+    container: InputContainer, stream: AudioStream, start: float
+) -> Iterator[tuple[int, NDArray[np.float32]]]:
+    """Mono blocks from a little before `start` on, each with the number of its first sample."""
+    origin, tick = stream.start_time or 0, stream.time_base
+    position: int | None = 0
+    if start > _PRE_ROLL_SECONDS and tick:
+        container.seek(origin + int((start - _PRE_ROLL_SECONDS) / tick), stream=stream)
+        position = None
+    to_float = av.AudioResampler("fltp")
+    for frame in container.decode(stream):
+        if position is None:
+            position = round(((frame.pts or 0) - origin) * (tick or 0) * stream.rate)
+        for converted in to_float.resample(frame):
+            block = converted.to_ndarray().mean(axis=0, dtype=np.float32)
+            yield position, block
+            position += len(block)

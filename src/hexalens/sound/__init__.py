@@ -1,0 +1,1 @@
+"""From a recording to a species: windows, mel front end, encoder, integrated gradients."""
