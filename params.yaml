@@ -1,0 +1,75 @@
+# A study's settings. Change one and run `dvc repro`: only the stages that it affects run again.
+format: 1
+seed: 0
+# auto takes CUDA when it is present; or cpu, or cuda.
+device: auto
+
+data:
+  # Folders and tables that are read where they lie, besides data/. DVC keeps no copy of them.
+  outside: []
+  # null for all classes, a number to draw so many at random, or a list of names.
+  classes: null
+  # At most so many files of a class, in each given split; null for no limit.
+  per_class: null
+  # The class name for the stretches between a recording's annotations; null leaves them out.
+  background: null
+  # The run stops if more than this share of the files cannot be read, or a whole class cannot.
+  most_unreadable: 0.25
+
+split:
+  # Shares for files whose split is not given. splits.csv remembers where each file went.
+  val: 0.1
+  test: 0.2
+  # Photos whose DINOv2 embeddings are at least this alike count as copies.
+  duplicate_cosine: 0.92
+
+augment:
+  # Copies for the smallest classes, as a share of the training photos. 0 turns them off.
+  extra: 0.25
+  methods: [flip, rotation, scale, brightness_contrast, hue, blur, noise]
+
+cams:
+  # ResNet, ViT, Swin or DINOv2 models, by their names in timm.
+  views:
+    - resnet50.a1_in1k
+    - vit_small_patch14_dinov2.lvd142m
+    - swin_tiny_patch4_window7_224.ms_in1k
+  # gradcam, gradcam++, eigencam, ablationcam, or scorecam (minutes a photo on a CPU).
+  method: gradcam
+
+select:
+  # true fuses the views' maps with the selection net; false applies Eq. 4 to them directly.
+  net: false
+  # Eq. 4's w0 and w1: the weights of what all views see, and of what only some do.
+  shared: 0.7
+  disputed: 0.3
+
+regions:
+  # crop around the key region, mask the rest black, or pool the tokens that lie under it.
+  mode: crop
+  # The backbones that describe the key region.
+  views:
+    - vit_small_patch14_dinov2.lvd142m
+  # The key region is where the fused map, from 0 to 1, reaches this.
+  threshold: 0.5
+
+svm:
+  # true gives the SVM every view of the whole photo, besides the key region.
+  whole_photo: true
+  # One value, or several to choose from by cross-validation on the training files.
+  C: [0.3, 1, 3]
+  folds: 5
+  # The kernel is exact up to this many training rows, and approximated beyond.
+  landmarks: 2048
+
+answers:
+  # The share of files whose candidates should hold the true class.
+  coverage: 0.9
+  # The share of files of the trained classes that should count as known.
+  accept: 0.95
+
+evaluate:
+  # How many test files the report pictures.
+  gallery: 24
+  # At most so many photos with boxes score the heatmaps.
+  boxed: 200

@@ -1,0 +1,1 @@
+"""From features to a calibrated answer: the SVM, its probabilities, and unknowns."""

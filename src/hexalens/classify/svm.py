@@ -1,0 +1,58 @@
+"""The SVM as it is served: a small differentiable module. `training.py` fits it."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hexalens.classify.novelty import familiarity
+
+
+def to_sphere(features: Tensor, centre: Tensor, widths: Sequence[int]) -> Tensor:
+    """Centre each block of columns and give all blocks the same length, 1 in all."""
+    blocks = (features - centre).split(list(widths), dim=1)
+    return torch.cat([functional.normalize(b, dim=1) for b in blocks], dim=1) / len(blocks) ** 0.5
+
+
+def rbf(cosines: Tensor) -> Tensor:
+    """`exp(-|x - y|^2)` for points of unit length, from their cosines."""
+    return torch.exp(2 * cosines - 2)
+
+
+class KernelSVM(nn.Module):
+    """One-against-rest RBF SVM whose outputs are calibrated logits.
+
+    A row of features is several blocks side by side, one per view, of the given `widths`.
+    """
+
+    centre: Tensor
+    landmarks: Tensor
+    weights: Tensor
+    bias: Tensor
+
+    def __init__(self, widths: Sequence[int], state: dict[str, Tensor]) -> None:
+        """state: centre (feature,), landmarks (landmark, feature), weights (landmark, class),
+        bias (class,)"""
+        super().__init__()
+        self.widths = tuple(widths)
+        for name in ("centre", "landmarks", "weights", "bias"):
+            self.register_buffer(name, state[name].float().contiguous())
+
+    def forward(self, features: Tensor) -> Tensor:
+        return rbf(self._cosines(features)) @ self.weights + self.bias
+
+    def familiarity(self, features: Tensor) -> Tensor:
+        return familiarity(self._cosines(features))
+
+    def gradients(self, features: Tensor, classes: Tensor) -> tuple[Tensor, ...]:
+        """For each block, the direction in which each row's class gains on the mean class.
+
+        A block's length is held fixed. Otherwise the gradient is at right angles to the feature,
+        and half of any photo seems to speak against its answer.
+        """
+        margins = self.weights.T[classes] - self.weights.mean(dim=1)
+        return ((rbf(self._cosines(features)) * margins) @ self.landmarks).split(self.widths, 1)
+
+    def _cosines(self, features: Tensor) -> Tensor:
+        return to_sphere(features, self.centre, self.widths) @ self.landmarks.T

@@ -1,0 +1,125 @@
+"""Fitting the SVM: Nyström features, a linear SVM, and C chosen on out-of-fold scores."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sklearn.svm import LinearSVC
+from torch import Tensor
+
+from hexalens.classify.calibration import fit_temperature, log_loss
+from hexalens.classify.folds import grouped_folds
+from hexalens.classify.novelty import held_out_familiarity
+from hexalens.classify.svm import KernelSVM, rbf, to_sphere
+from hexalens.progress import track
+
+
+@dataclass(frozen=True)
+class FittedSVM:
+    svm: KernelSVM
+    cost: float
+    """The chosen C."""
+    out_of_fold: NDArray[np.float32]
+    """(row, class) calibrated logits, each row from a model that never saw its group."""
+    scorable: NDArray[np.bool_]
+    """Rows that calibration used: originals whose class that model knew."""
+    familiarity: Tensor
+    """(row,) similarity to the nearest rows of other groups."""
+    loss_by_cost: dict[float, float]
+
+
+def fit_svm(
+    blocks: Sequence[NDArray[Any]],
+    labels: NDArray[Any],
+    groups: NDArray[Any],
+    original: NDArray[np.bool_],
+    *,
+    costs: Sequence[float],
+    folds: int,
+    landmarks: int,
+    seed: int,
+) -> FittedSVM:
+    """Fit on every row; choose C and the temperature on the `original` rows, out of fold.
+
+    blocks: one (row, feature) array per view; labels: class numbers, each one present
+    """
+    widths = [block.shape[1] for block in blocks]
+    features = torch.from_numpy(np.concatenate(blocks, axis=1, dtype=np.float32))
+    centre = features.mean(dim=0)
+    points = to_sphere(features, centre, widths)
+    chosen = _choose_landmarks(labels, landmarks, seed)
+    anchors = points[chosen]
+    whitening = _inverse_root(rbf(anchors @ anchors.T))
+    mapped = (rbf(points @ anchors.T) @ whitening).numpy()
+
+    classes = int(labels.max()) + 1
+    fold_of = grouped_folds(labels, groups, folds, seed)
+    scores = {cost: np.zeros((len(labels), classes), np.float32) for cost in sorted(costs)}
+    scorable = np.zeros(len(labels), bool)
+    trials = [(fold, cost) for fold in np.unique(fold_of) for cost in scores]
+    for fold, cost in track(trials, "Cross-validating the SVM"):
+        held = fold_of == fold
+        seen = np.unique(labels[~held])
+        if len(seen) > 1:
+            weights, bias = _fit_linear(mapped[~held], labels[~held], classes, cost, seed)
+            scores[cost][held] = mapped[held] @ weights + bias
+            scorable[held] = original[held] & np.isin(labels[held], seen)
+
+    truth = labels[scorable]
+    temperatures = {cost: fit_temperature(s[scorable], truth) for cost, s in scores.items()}
+    losses = {
+        cost: log_loss(s[scorable] / temperatures[cost], truth)
+        for cost, s in scores.items()
+        if len(truth)
+    }
+    cost = min(scores, key=lambda cost: losses.get(cost, abs(math.log(cost))))
+
+    weights, bias = _fit_linear(mapped, labels, classes, cost, seed)
+    state = {
+        "centre": centre,
+        "landmarks": anchors,
+        "weights": whitening @ torch.from_numpy(weights) / temperatures[cost],
+        "bias": torch.from_numpy(bias) / temperatures[cost],
+    }
+    group_of = torch.from_numpy(np.unique(groups, return_inverse=True)[1])
+    return FittedSVM(
+        svm=KernelSVM(widths, state),
+        cost=cost,
+        out_of_fold=scores[cost] / np.float32(temperatures[cost]),
+        scorable=scorable,
+        familiarity=held_out_familiarity(points, group_of, anchors, group_of[chosen]),
+        loss_by_cost=losses,
+    )
+
+
+def _choose_landmarks(labels: NDArray[Any], count: int, seed: int) -> NDArray[np.intp]:
+    """All rows while they are few, which makes the kernel exact; else each class in turn."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    turn = np.arange(len(labels)) - np.searchsorted(labels[by_class], labels[by_class])
+    return np.sort(by_class[np.argsort(turn, kind="stable")[:count]])
+
+
+def _inverse_root(kernel: Tensor) -> Tensor:
+    """Nyström's whitening, without the directions that duplicate landmarks leave empty."""
+    values, vectors = torch.linalg.eigh(kernel.double())
+    kept = values > 1e-4
+    return (vectors[:, kept] / values[kept].sqrt()).float()
+
+
+def _fit_linear(
+    mapped: NDArray[Any], labels: NDArray[Any], classes: int, cost: float, seed: int
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Weights (feature, class) and bias. A class without rows scores -1, the margin's far side."""
+    fitted = LinearSVC(C=cost, class_weight="balanced", dual=True, tol=1e-2, random_state=seed)
+    fitted.fit(mapped, labels)
+    sides = np.array([-1, 1]) if len(fitted.classes_) == 2 else 1
+    weights = np.zeros((mapped.shape[1], classes), np.float32)
+    bias = np.full(classes, -1, np.float32)
+    weights[:, fitted.classes_] = fitted.coef_.T * sides
+    bias[fitted.classes_] = fitted.intercept_ * sides
+    return weights, bias

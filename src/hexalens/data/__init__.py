@@ -1,0 +1,1 @@
+"""From files as people keep them to one manifest: layouts, decoding, duplicates, splits."""

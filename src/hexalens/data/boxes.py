@@ -1,0 +1,26 @@
+"""Boxes around insects, which score heatmaps and are never trained on."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from hexalens.data.entries import SPLIT_NAMES
+from hexalens.data.tables import Table
+
+CORNERS = ("xmin", "ymin", "xmax", "ymax")
+
+PixelBox = tuple[float, ...]
+"""`CORNERS`, in pixels of the upright photo."""
+
+
+def read_boxes(table: Table, split: str) -> dict[Path, list[PixelBox]]:
+    """Boxes by photo, from the rows of `split` and those that name none. Checks every row."""
+    table.require(*CORNERS)
+    boxes = defaultdict(list)
+    for row in table.rows:
+        left, top, right, bottom = box = tuple(table.number(row, corner) for corner in CORNERS)
+        if left >= right or top >= bottom:
+            raise table.error(row, "the box is empty: xmax and ymax must exceed xmin and ymin")
+        if SPLIT_NAMES.get(table.cell(row, "split").lower(), split) == split:
+            for _, _, path in table.files(row):
+                boxes[path].append(box)
+    return boxes

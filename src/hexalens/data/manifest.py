@@ -1,0 +1,89 @@
+"""The manifest: one row for each usable photo, recording or span, whatever layout it came in."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hexalens.data.annotations import Span, gaps
+from hexalens.data.entries import Entry
+from hexalens.data.inspection import inspect
+from hexalens.data.media import digest_of
+from hexalens.data.recordings import probe_recording
+from hexalens.errors import InputError
+from hexalens.progress import track
+from hexalens.store import Shelf
+
+_COLUMNS = (
+    "modality", "id", "path", "digest", "start", "end", "label", "split", "group", "pair",
+    "synthetic",
+)  # fmt: skip
+
+
+def background_entries(entries: list[Entry], label: str) -> list[Entry]:
+    """The stretches between the marked spans of each recording that has some."""
+    marked = defaultdict(list)
+    for entry in entries:
+        if entry.modality == "sound":
+            marked[entry.path].append(entry)
+    found = []
+    for path, on_file in marked.items():
+        spans = [Span(*entry.span, entry.label) for entry in on_file if entry.span]
+        if len(spans) < len(on_file):
+            continue
+        try:
+            _, seconds = probe_recording(path)
+        except InputError:
+            continue  # Its spans are reported when they are inspected.
+        for gap in gaps(spans, seconds, label):
+            found.append(replace(on_file[0], label=label, span=(gap.start, gap.end), pair=""))
+    return found
+
+
+def tabulate(entries: list[Entry]) -> pd.DataFrame:
+    """One row an entry, in an order that labels do not affect.
+
+    `digest` identifies a file's content and `id` a row's. `reason` says why a row is unusable.
+    """
+    digests: dict[Path, str] = {}
+    reasons: dict[Path, str] = {}
+    for path in track(dict.fromkeys(entry.path for entry in entries), "Reading files"):
+        try:
+            digests[path] = digest_of(path)
+        except InputError as error:
+            digests[path], reasons[path] = "", error.reason
+
+    def row(entry: Entry) -> tuple[Any, ...]:
+        digest = digests[entry.path]
+        start, end = entry.span or (0.0, math.nan)
+        content = f"{digest} {start} {end}" if entry.span else digest
+        where = (entry.modality, content, entry.path.as_posix(), digest, start, end)
+        return *where, entry.label, entry.split, entry.group, entry.pair, entry.synthetic
+
+    rows = pd.DataFrame(map(row, entries), columns=_COLUMNS).drop_duplicates()
+    rows["reason"] = [reasons.get(Path(path), "") for path in rows["path"]]
+    return rows.sort_values(["modality", "id", "path"], kind="stable", ignore_index=True)
+
+
+def inspected(rows: pd.DataFrame) -> pd.DataFrame:
+    """With `rate` and `seconds`, and a `reason` for each row that does not decode."""
+    present = rows[rows["reason"] == ""]
+    keys = (present["modality"] + present["id"]).tolist()
+    clips = [(row.modality, Path(row.path), *span_of(row)) for row in present.itertuples()]
+    shelf = Shelf("Checking files", "data.inspection")
+    shelf.fill(dict(zip(keys, clips, strict=True)), inspect)
+
+    rows = rows.assign(rate=0, seconds=0.0)
+    records = list(shelf.read(keys))
+    rows.loc[present.index, "reason"] = [record["reason"].tobytes().decode() for record in records]
+    for column in ("rate", "seconds"):
+        rows.loc[present.index, column] = [record[column].item() for record in records]
+    return rows
+
+
+def span_of(row: Any) -> tuple[float, float | None]:
+    """A manifest row's start and end in seconds; no end means the end of the file."""
+    return row.start, None if math.isnan(row.end) else row.end

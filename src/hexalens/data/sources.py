@@ -1,0 +1,158 @@
+"""A source is a table or a folder of labelled files. This reads any of them into entries."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from hexalens.data.annotations import find_annotations, read_annotations
+from hexalens.data.entries import SPLIT_NAMES, Entry, Listing
+from hexalens.data.ip102 import is_ip102, read_ip102
+from hexalens.data.media import is_litter, is_media, media_files, modality_of, visible_files
+from hexalens.data.tables import TABLE_SUFFIXES, NotAFileTableError, Row, Table, read_table
+from hexalens.errors import InputError
+
+BOXES = "boxes"
+"""The folder of a study's data that is for scoring heatmaps, and never trained on."""
+
+SYNTHETIC_MARK = "SYNTHETIC.txt"
+
+_WRAPPERS = {"photos", "images", "pictures", "sounds", "audio", "recordings", "songs"}
+"""Folders that sort files by kind, and so name no class."""
+
+_NOTES = (".txt", ".md", ".json", ".xml", ".xmp", *TABLE_SUFFIXES)
+
+
+def read_study_data(folder: Path, outside: Iterable[Path]) -> Listing:
+    """Each folder and table in a study's data folder is a source, as is each path `outside`."""
+    inside = [p for p in sorted(folder.iterdir()) if not is_litter(p.name) and p.name != BOXES]
+    tables = tables_in(folder)
+    listing = _read_tables(tables)
+    claimed = {parent for entry in listing.entries for parent in entry.path.parents}
+    for source in [*(p for p in inside if p.is_dir() and p not in claimed), *outside]:
+        found = read_source(source)
+        listing.entries += found.entries
+        listing.skipped += found.skipped
+    loose = [p for p in inside if is_media(p)]
+    loose += [file for p in inside if p in claimed for file in media_files(p)]
+    listing.skipped += _left_over(loose, listing, "in no table, and in no folder of a class")
+    return listing
+
+
+def read_source(source: Path) -> Listing:
+    if not source.exists():
+        raise InputError(source, "no such file or folder")
+    if source.is_file():
+        if is_media(source):
+            raise InputError(source, "a single file has no label; give a folder or a table")
+        listing = _read_tables([read_table(source)])
+    elif is_ip102(source):
+        listing = Listing(read_ip102(source))
+        listing.skipped = _left_over(media_files(source), listing, "in none of the lists")
+    elif tables := tables_in(source):
+        listing = _read_tables(tables)
+        listing.skipped += _left_over(media_files(source), listing, "in no table of its folder")
+    else:
+        listing = _read_class_folders(source)
+    if (source / SYNTHETIC_MARK).exists():
+        listing.entries = [replace(entry, synthetic=True) for entry in listing.entries]
+    return listing
+
+
+def files_of(source: Path) -> list[Path]:
+    """Every file that a source consists of."""
+    named = {entry.path for entry in read_source(source).entries if entry.path.is_file()}
+    own = visible_files(source) if source.is_dir() else [source]
+    return sorted(named | {path for path in own if path.is_file()})
+
+
+def tables_in(folder: Path) -> list[Table]:
+    """The tables directly in `folder` that name files."""
+    tables = []
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() in TABLE_SUFFIXES and not is_litter(path.name):
+            try:
+                tables.append(read_table(path))
+            except NotAFileTableError:
+                continue
+    return tables
+
+
+def _read_tables(tables: list[Table]) -> Listing:
+    listing = Listing()
+    for table in tables:
+        table.require("label")
+        for row in table.rows:
+            files = table.files(row)
+            if not files:
+                listing.skipped.append(table.error(row, "names no file"))
+            for _, modality, path in files:
+                entry = Entry(
+                    modality,
+                    path,
+                    table.cell(row, "label"),
+                    split=_split(table, row),
+                    group=table.cell(row, "group"),
+                    pair=f"{table.path.as_posix()}:{row.line}" if len(files) > 1 else "",
+                    span=_span(table, row) if modality == "sound" else None,
+                )
+                listing.entries.append(entry)
+    return listing
+
+
+def _split(table: Table, row: Row) -> str:
+    given = table.cell(row, "split")
+    if given and given.lower() not in SPLIT_NAMES:
+        raise table.error(row, f"the split is {given!r}; use train, val or test, or leave it empty")
+    return SPLIT_NAMES.get(given.lower(), "")
+
+
+def _span(table: Table, row: Row) -> tuple[float, float] | None:
+    if not table.cell(row, "start") and not table.cell(row, "end"):
+        return None
+    start, end = table.number(row, "start"), table.number(row, "end")
+    if not 0 <= start < end:
+        raise table.error(row, f"start {start:g} and end {end:g} are not seconds in that order")
+    return start, end
+
+
+def _read_class_folders(source: Path) -> Listing:
+    """The class is the first folder that is no split and no wrapper, whatever lies below it.
+
+    Annotations beside a recording overrule its folder. A source that has neither class folders
+    nor annotations is itself one class.
+    """
+    listing = Listing()
+    files = visible_files(source)
+    with_notes = {path.parent for path in files if path.suffix == ".txt"}
+    for path in files:
+        if not is_media(path):
+            if path.suffix.lower() not in _NOTES:
+                listing.skipped.append(InputError(path, "not a kind of file that Hexalens reads"))
+            continue
+        folders = path.relative_to(source).parts[:-1]
+        splits = (SPLIT_NAMES.get(name.lower()) for name in reversed((source.name, *folders)))
+        label = next(filter(_names_a_class, folders), "")
+        entry = Entry(modality_of(path), path, label, split=next(filter(None, splits), ""))
+        try:
+            annotated = entry.modality == "sound" and path.parent in with_notes
+            listing.entries += (annotated and _annotated_spans(entry)) or [entry]
+        except InputError as error:
+            listing.skipped.append(InputError(path, f"its annotations cannot be read: {error}"))
+
+    if _names_a_class(source.name) and not any(entry.label for entry in listing.entries):
+        listing.entries = [replace(entry, label=source.name) for entry in listing.entries]
+    return listing
+
+
+def _annotated_spans(recording: Entry) -> list[Entry]:
+    spans = [span for file in find_annotations(recording.path) for span in read_annotations(file)]
+    return [replace(recording, label=span.label, span=(span.start, span.end)) for span in spans]
+
+
+def _names_a_class(folder: str) -> bool:
+    return folder.lower() not in SPLIT_NAMES and folder.lower() not in _WRAPPERS
+
+
+def _left_over(files: list[Path], listing: Listing, reason: str) -> list[InputError]:
+    known = {entry.path for entry in listing.entries} | {error.path for error in listing.skipped}
+    return [InputError(path, reason) for path in files if path not in known]

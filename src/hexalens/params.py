@@ -1,0 +1,200 @@
+"""params.yaml, checked. The defaults and what each key means are in that file, and only there."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import model_validator as checks
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from hexalens.errors import InputError
+
+DINO = "vit_small_patch14_dinov2.lvd142m"
+RESNET = "resnet50.a1_in1k"
+SWIN = "swin_tiny_patch4_window7_224.ms_in1k"
+PAPER_VIEWS = ["resnet152.a1_in1k", "vit_base_patch16_224.augreg2_in21k_ft_in1k", SWIN]
+
+PROFILES: dict[str, dict[str, Any]] = {
+    "default": {
+        "cams.views": [RESNET, DINO, SWIN],
+        "select.net": False,
+        "regions.mode": "crop",
+        "regions.views": [DINO],
+        "svm.whole_photo": True,
+    },
+    "fast": {
+        "cams.views": [DINO],
+        "select.net": False,
+        "regions.mode": "pool",
+        "regions.views": [DINO],
+        "svm.whole_photo": True,
+    },
+    "paper": {
+        "cams.views": PAPER_VIEWS,
+        "select.net": True,
+        "regions.mode": "mask",
+        "regions.views": PAPER_VIEWS,
+        "svm.whole_photo": False,
+    },
+}
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError("has the same entry twice")
+    return values
+
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Weight = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Views = Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
+CamMethod = Literal["gradcam", "gradcam++", "scorecam", "ablationcam", "eigencam"]
+RegionMode = Literal["crop", "mask", "pool"]
+Augmentation = Literal["flip", "rotation", "scale", "brightness_contrast", "hue", "blur", "noise"]
+
+
+class Section(BaseModel):
+    # Strict, because DVC tracks the values as YAML reads them: "no" must not pass for false.
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Data(Section):
+    outside: list[str]
+    classes: Annotated[int, Field(ge=2)] | Annotated[list[str], Field(min_length=2)] | None
+    per_class: Annotated[int, Field(ge=1)] | None
+    background: Annotated[str, Field(min_length=1)] | None
+    most_unreadable: Annotated[float, Field(ge=0, le=1)]
+
+
+class Split(Section):
+    val: Share
+    test: Annotated[float, Field(gt=0, lt=1)]
+    duplicate_cosine: Annotated[float, Field(gt=0, le=1)]
+
+    @checks(mode="after")
+    def _leaves_some_to_train_on(self) -> Self:
+        if self.val + self.test >= 1:
+            raise ValueError("val and test together leave nothing to train on")
+        return self
+
+
+class Augment(Section):
+    extra: Weight
+    methods: Annotated[list[Augmentation], Field(min_length=1), AfterValidator(_distinct)]
+
+
+class Cams(Section):
+    views: Views
+    method: CamMethod
+
+
+class Select(Section):
+    net: bool
+    shared: Positive
+    disputed: Weight
+
+
+class Regions(Section):
+    mode: RegionMode
+    views: Views
+    threshold: Share
+
+
+class Svm(Section):
+    whole_photo: bool
+    C: Annotated[list[Positive], BeforeValidator(_listed), Field(min_length=1)]
+    folds: Annotated[int, Field(ge=2)]
+    landmarks: Annotated[int, Field(ge=16)]
+
+
+class Answers(Section):
+    coverage: Share
+    accept: Share
+
+
+class Evaluate(Section):
+    gallery: Annotated[int, Field(ge=0)]
+    boxed: Annotated[int, Field(ge=0)]
+
+
+class Params(Section):
+    format: Literal[1]
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    device: Literal["auto", "cpu", "cuda"]
+    data: Data
+    split: Split
+    augment: Augment
+    cams: Cams
+    select: Select
+    regions: Regions
+    svm: Svm
+    answers: Answers
+    evaluate: Evaluate
+
+    def flat(self) -> dict[str, Any]:
+        """Values by dotted key."""
+        flat = {}
+        for name, value in self.model_dump().items():
+            section = {f"{name}.{k}": v for k, v in value.items()} if type(value) is dict else None
+            flat.update(section or {name: value})
+        return flat
+
+    @property
+    def profile(self) -> str:
+        """The preset that these settings match, or `custom`."""
+        flat = self.flat()
+        matching = (name for name, preset in PROFILES.items() if preset.items() <= flat.items())
+        return next(matching, "custom")
+
+
+def read_params(path: Path) -> Params:
+    try:
+        return Params.model_validate(YAML(typ="safe").load(path))
+    except OSError as error:
+        raise InputError(path, error.strerror or "cannot be read") from None
+    except YAMLError as error:
+        raise InputError(path, f"not valid YAML: {error}") from None
+    except ValidationError as error:
+        raise InputError(path, "\n  ".join(["", *_complaints(error)])) from None
+
+
+def set_params(path: Path, values: dict[str, Any]) -> None:
+    """Change values by dotted key, keeping the file's comments and order."""
+    yaml = YAML()
+    yaml.width = 100
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.add_representer(
+        type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    document = yaml.load(path)
+    for dotted, value in values.items():
+        section, _, key = dotted.rpartition(".")
+        parent = document[section] if section else document
+        if parent[key] != value:
+            parent[key] = list(value) if isinstance(value, list) else value
+    yaml.dump(document, path)
+
+
+def _complaints(error: ValidationError) -> list[str]:
+    complaints: dict[str, str] = {}
+    for problem in error.errors():
+        where = [str(part) for part in problem["loc"][:2]]
+        if problem["type"] == "extra_forbidden":
+            section: Any = Params.model_fields[where[0]].annotation if where[1:] else Params
+            keys = {key.lower(): key for key in section.model_fields}
+            close = difflib.get_close_matches(where[-1].lower(), keys, n=1)
+            hint = f"did you mean {keys[close[0]]}?" if close else f"use {', '.join(keys.values())}"
+            complaint = f"no such key; {hint}"
+        elif problem["type"] == "missing":
+            complaint = "missing"
+        else:
+            complaint = f"{problem['msg'].removeprefix('Value error, ')}: {problem['input']!r}"
+        complaints.setdefault(".".join(where) or "the file", complaint)
+    return [f"{key}: {complaint}" for key, complaint in complaints.items()]
