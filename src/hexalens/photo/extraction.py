@@ -1,0 +1,74 @@
+"""Backbone passes over many shots, in batches, as records for the store."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+
+from hexalens.data.media import require_unchanged
+from hexalens.data.photos import read_photo
+from hexalens.data.prefetch import prefetch
+from hexalens.device import Halving, batch_size, pick_device
+from hexalens.photo.augmentation import augment
+from hexalens.photo.backbones import load_backbone
+from hexalens.photo.cams import locate
+from hexalens.photo.pixels import squash
+from hexalens.photo.regions import show_region
+from hexalens.photo.shots import Shot
+from hexalens.store import Record
+
+Pixels = NDArray[np.uint8]
+
+
+def extract_views(
+    shots: Sequence[Shot], view: str, method: str, tokens: bool, device_name: str
+) -> Iterator[list[Record]]:
+    """Each shot's `feature`, its locator `map` and, if wanted, its `tokens`, from one pass."""
+    device = pick_device(device_name)
+    backbone = load_backbone(view, device)
+
+    def step(pixels: list[Pixels]) -> list[Record]:
+        seen, maps = locate(backbone, backbone.images(pixels), method)
+        extra = {"tokens": backbone.tokens(seen.hidden).half()} if tokens else {}
+        return to_records({"feature": seen.feature, "map": maps, **extra})
+
+    return _run(step, lambda shot: squash(_read(shot)), shots, device)
+
+
+def extract_regions(
+    shots: Sequence[tuple[Shot, NDArray[np.bool_]]], view: str, mode: str, device_name: str
+) -> Iterator[list[Record]]:
+    """The `feature` of each shot's key cells, cropped or masked."""
+    device = pick_device(device_name)
+    backbone = load_backbone(view, device)
+
+    def step(pixels: list[Pixels]) -> list[Record]:
+        hidden = backbone.trunk(backbone.images(pixels))
+        return to_records({"feature": backbone.tail(hidden).feature})
+
+    return _run(step, lambda item: show_region(_read(item[0]), item[1], mode)[0], shots, device)
+
+
+def to_records(batch: dict[str, Tensor]) -> list[Record]:
+    """One record a row, with one copy to the host for each name."""
+    arrays = [tensor.cpu().numpy() for tensor in batch.values()]
+    return [dict(zip(batch, row, strict=True)) for row in zip(*arrays, strict=True)]
+
+
+def _read(shot: Shot) -> Image.Image:
+    photo = read_photo(shot.path)
+    require_unchanged(shot.path, shot.digest)
+    return augment(photo, shot.recipe)
+
+
+def _run(
+    step: Callable[[list[Pixels]], list[Record]],
+    load: Callable[[Any], Pixels],
+    items: Sequence[Any],
+    device: torch.device,
+) -> Iterator[list[Record]]:
+    return map(Halving(step), prefetch(load, items, batch_size(device)))
