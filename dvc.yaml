@@ -1,0 +1,128 @@
+# The pipeline. Each stage depends on work/checked/<stage>, a fingerprint of the code that it runs.
+stages:
+  check:
+    desc: Refuse bad settings, and notice changes to Hexalens itself. Always runs.
+    cmd: hexalens stage check
+    always_changed: true
+    outs:
+      - work/checked:
+          cache: false
+
+  ingest:
+    desc: Read every source into one manifest.
+    cmd: hexalens stage ingest
+    deps: [work/checked/ingest, work/checked/outside, data]
+    params: [seed, data]
+    outs: [work/manifest.parquet, work/boxes.parquet, reports/skipped.csv]
+
+  embed:
+    desc: Embed the photos with DINOv2-S, to find near-duplicates.
+    cmd: hexalens stage embed
+    deps: [work/checked/embed, work/manifest.parquet]
+    outs: [work/embeddings.npy]
+
+  split:
+    desc: Put each cluster of related files on one side.
+    cmd: hexalens stage split
+    deps: [work/checked/split, work/manifest.parquet, work/embeddings.npy]
+    params: [seed, split]
+    outs:
+      - work/train.parquet
+      - work/test.parquet
+      - splits.csv:
+          cache: false
+          persist: true
+
+  augment:
+    desc: Plan augmented copies for the smallest classes.
+    cmd: hexalens stage augment
+    deps: [work/checked/augment, work/train.parquet]
+    params: [seed, augment]
+    outs: [work/shots.parquet, work/shot-labels.parquet]
+
+  cams:
+    foreach: ${cams.views}
+    do:
+      desc: One view's features and locator maps.
+      cmd: hexalens stage cams ${item}
+      deps: [work/checked/cams, work/shots.parquet]
+      params: [cams.method]
+      outs:
+        - work/cams/${item}
+
+  select:
+    desc: Fuse the views' maps by attention selection.
+    cmd: hexalens stage select
+    deps: [work/checked/select, work/shots.parquet, work/cams]
+    params: [seed, cams.views, select]
+    outs: [work/select]
+
+  regions:
+    desc: Describe the key region of each photo.
+    cmd: hexalens stage regions
+    deps: [work/checked/regions, work/shots.parquet, work/select]
+    params: [regions]
+    outs: [work/regions]
+
+  svm:
+    desc: Fit and calibrate the photo classifier.
+    cmd: hexalens stage svm
+    deps: [work/checked/svm, work/shot-labels.parquet, work/cams, work/regions]
+    params: [seed, cams.views, regions.views, svm]
+    outs: [work/svm]
+    metrics:
+      - reports/svm.json:
+          cache: false
+
+  package:
+    desc: Write the model that is served.
+    cmd: hexalens stage package
+    deps: [work/checked/package, work/train.parquet, work/select, work/svm]
+    params: [cams, select, regions, svm.whole_photo, answers]
+    outs: [model]
+
+  evaluate:
+    desc: Score that model on the test files, and write the report.
+    cmd: hexalens stage evaluate
+    deps:
+      - work/checked/evaluate
+      - model
+      - work/test.parquet
+      - work/boxes.parquet
+      - reports/skipped.csv
+    params: [evaluate]
+    outs: [reports/report.html, reports/heatmaps, reports/predictions.csv]
+    metrics:
+      - reports/metrics.json:
+          cache: false
+    plots:
+      - reports/plots/confusion:
+          template: confusion
+          x: predicted
+          y: actual
+          title: Confusion matrix
+      - reports/plots/f1:
+          template: bar_horizontal
+          x: f1
+          y: class
+          title: F1 by class
+
+  register:
+    desc: Log one MLflow run, and register the model if it is new.
+    cmd: hexalens stage register
+    deps:
+      - work/checked/register
+      - work/checked/registry
+      - work/manifest.parquet
+      - model
+      - reports/svm.json
+      - reports/metrics.json
+      - reports/report.html
+      - reports/heatmaps
+      - reports/predictions.csv
+      - reports/skipped.csv
+    params:
+      - params.yaml:
+    outs:
+      - work/registered.json:
+          cache: false

@@ -1,0 +1,3 @@
+from hexalens.cli import main
+
+main()

@@ -1,0 +1,41 @@
+"""One HTML page that needs no other file and no network."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from PIL import Image
+
+from hexalens.evaluate.gallery import Exhibit
+from hexalens.evaluate.metrics import Scores
+from hexalens.model.manifest import Manifest
+
+
+def render_report(
+    model: Manifest,
+    metrics: Mapping[str, Any],
+    scores: Mapping[str, Scores],
+    gallery: Mapping[str, Sequence[Exhibit]],
+    skipped: Sequence[Sequence[str]],
+) -> str:
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters["inline"] = _inline
+    pages.filters["share"] = "{:.3f}".format
+    return pages.get_template("report.html").render(
+        model=model, metrics=metrics, scores=scores, gallery=gallery, skipped=skipped
+    )
+
+
+def _inline(picture: Image.Image) -> str:
+    content = io.BytesIO()
+    picture.save(content, "JPEG", quality=82)
+    return "data:image/jpeg;base64," + base64.b64encode(content.getvalue()).decode()

@@ -1,0 +1,81 @@
+"""A model folder's `manifest.json`: all that is needed, beside the weights, to use it."""
+
+import json
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from hexalens.errors import InputError
+
+FILE = "manifest.json"
+FORMAT = 1
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Preprocessing(Part):
+    """Squash the upright RGB photo to `side` pixels, scale it to [0, 1], and standardise it."""
+
+    side: int
+    mean: list[float]
+    std: list[float]
+
+
+class Looking(Part):
+    """How a photo becomes features. Labels have no part in it."""
+
+    backbones: dict[str, Preprocessing]
+    views: list[str]
+    method: str
+    net: bool
+    shared: float
+    disputed: float
+    mode: Literal["crop", "mask", "pool"]
+    region_views: list[str]
+    threshold: float
+    whole_photo: bool
+
+
+class Head(Part):
+    """What turns a classifier's scores into an answer."""
+
+    classes: list[str]
+    candidate_floor: float
+    known_threshold: float
+
+
+class PhotoPart(Part):
+    looking: Looking
+    widths: list[int]
+    head: Head
+
+
+class Manifest(Part):
+    format: int = FORMAT
+    code: str
+    """A fingerprint of the inference code that wrote the model."""
+    synthetic: bool
+    """Whether it was trained on any synthetic file."""
+    classes: list[str]
+    photo: PhotoPart | None
+    files: dict[str, str]
+    """The digest of every other file in the folder."""
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] != FORMAT:
+            reason = f"has format {content['format']}, not {FORMAT}; it needs a newer Hexalens"
+            raise InputError(path, reason)
+        manifest = Manifest.model_validate(content)
+    except (OSError, ValueError, LookupError, TypeError, ValidationError) as error:
+        raise InputError(path, f"not a Hexalens model's manifest: {error}") from None
+    for name in manifest.files:
+        if not (folder / name).is_file():
+            raise InputError(folder / name, "missing from the model's folder")
+    return manifest

@@ -1,0 +1,9 @@
+"""One module for each stage of dvc.yaml. A stage runs in its study's folder.
+
+A stage imports torch only once it knows that there is work for it.
+"""
+
+STAGES = (
+    "check", "ingest", "embed", "split", "augment", "cams", "select", "regions", "svm",
+    "package", "evaluate", "register",
+)  # fmt: skip

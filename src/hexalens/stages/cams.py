@@ -1,0 +1,17 @@
+"""One view's feature and locator map of each shot."""
+
+import numpy as np
+
+from hexalens.params import Params
+from hexalens.stages import files
+from hexalens.stages.passes import read_shots, view_shelf
+
+
+def run(params: Params, view: str) -> None:
+    folder = files.fresh(files.CAMS / view)
+    if not (shots := read_shots()):
+        return
+    shelf = view_shelf(shots, view, params.cams.method, params)
+    keys = [shot.key for shot in shots]
+    np.save(folder / "features.npy", shelf.stack(keys, "feature"))
+    np.save(folder / "maps.npy", shelf.stack(keys, "map"))

@@ -1,0 +1,53 @@
+"""Where a study keeps things. dvc.yaml names the same paths."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+PARAMS = Path("params.yaml")
+DATA = Path("data")
+SPLITS = Path("splits.csv")
+MODEL = Path("model")
+
+WORK = Path("work")
+CHECKED = WORK / "checked"
+MANIFEST = WORK / "manifest.parquet"
+BOXES = WORK / "boxes.parquet"
+EMBEDDINGS = WORK / "embeddings.npy"
+TRAIN = WORK / "train.parquet"
+"""Training and validation rows: all that any stage before `evaluate` gets to see."""
+TEST = WORK / "test.parquet"
+SHOTS = WORK / "shots.parquet"
+SHOT_LABELS = WORK / "shot-labels.parquet"
+"""Row for row with `SHOTS`, and apart from it so that no stage before `svm` reads a label."""
+CAMS = WORK / "cams"
+SELECT = WORK / "select"
+REGIONS = WORK / "regions"
+SVM = WORK / "svm"
+REGISTERED = WORK / "registered.json"
+
+REPORTS = Path("reports")
+SKIPPED = REPORTS / "skipped.csv"
+SVM_METRICS = REPORTS / "svm.json"
+METRICS = REPORTS / "metrics.json"
+REPORT = REPORTS / "report.html"
+PREDICTIONS = REPORTS / "predictions.csv"
+HEATMAPS = REPORTS / "heatmaps"
+PLOTS = REPORTS / "plots"
+
+
+def fresh(folder: Path) -> Path:
+    """An output folder, made empty."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def write_json(path: Path, content: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))

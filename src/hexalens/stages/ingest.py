@@ -1,0 +1,89 @@
+"""Every source into one manifest, and a list of what was left out."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hexalens.data.boxes import CORNERS, read_boxes
+from hexalens.data.classes import cap_classes, keep_classes, unify_labels
+from hexalens.data.manifest import background_entries, inspected, tabulate
+from hexalens.data.media import digest_of
+from hexalens.data.photos import read_photo
+from hexalens.data.sources import BOXES, read_study_data, tables_in
+from hexalens.data.spreadsheets import write_csv
+from hexalens.errors import HexalensError, InputError
+from hexalens.params import Data, Params
+from hexalens.progress import say
+from hexalens.stages import files
+
+_SKIPS_SHOWN = 10
+
+
+def run(params: Params) -> None:
+    data = params.data
+    listing = read_study_data(files.DATA, map(Path, data.outside))
+    entries = listing.entries
+    if data.background:
+        entries += background_entries(entries, data.background)
+    skipped = listing.skipped + [InputError(e.path, "has no label") for e in entries if not e.label]
+    entries = keep_classes(unify_labels([e for e in entries if e.label]), data.classes, params.seed)
+    if not entries:
+        _report(skipped)
+        raise HexalensError(f"{files.DATA} holds no labelled photo or recording")
+
+    rows = inspected(cap_classes(tabulate(entries), data.per_class, params.seed))
+    failed = rows[rows["reason"] != ""]
+    skipped += [InputError(row.path, row.reason) for row in failed.itertuples()]
+    boxes = _test_boxes(skipped)
+    _report(skipped)
+    usable = rows.drop(failed.index).drop(columns="reason")
+    _require_enough(usable, failed, data)
+
+    usable.to_parquet(files.MANIFEST, index=False)
+    boxes.to_parquet(files.BOXES, index=False)
+    for modality, part in usable.groupby("modality"):
+        mark = " (synthetic)" if part["synthetic"].any() else ""
+        say(f"{len(part)} {modality}s of {part['label'].nunique()} classes{mark}")
+
+
+def _test_boxes(skipped: list[InputError]) -> pd.DataFrame:
+    """One row a box, with its corners as shares of the photo's sides."""
+    folder = files.DATA / BOXES
+    rows = []
+    for table in tables_in(folder) if folder.is_dir() else []:
+        for path, boxes in read_boxes(table, "test").items():
+            try:
+                digest, size = digest_of(path), read_photo(path).info["full_size"]
+            except InputError as error:
+                skipped.append(error)
+            else:
+                rows += [(path.as_posix(), digest, *np.divide(box, size * 2)) for box in boxes]
+    return pd.DataFrame(rows, columns=["path", "digest", *CORNERS])
+
+
+def _report(skipped: list[InputError]) -> None:
+    rows = sorted({(Path(error.path).as_posix(), error.reason) for error in skipped})
+    write_csv(files.SKIPPED, ["file", "reason"], rows)
+    for path, reason in rows[:_SKIPS_SHOWN]:
+        say(f"Skipped {path}: {reason}")
+    if rows:
+        say(f"{len(rows)} skipped in all; {files.SKIPPED} lists them.")
+
+
+def _require_enough(usable: pd.DataFrame, failed: pd.DataFrame, data: Data) -> None:
+    if len(failed) > data.most_unreadable * (len(usable) + len(failed)):
+        raise HexalensError(
+            f"{len(failed)} of {len(usable) + len(failed)} files cannot be read, which is more "
+            f"than data.most_unreadable allows; {files.SKIPPED} gives the reasons"
+        )
+    if lost := sorted(set(failed["label"]) - set(usable["label"])):
+        raise HexalensError(
+            f"no file of the class {lost[0]!r} can be read; mend or remove them "
+            f"({files.SKIPPED} gives the reasons)"
+        )
+    for modality, labels in usable.groupby("modality")["label"].unique().items():
+        if len(labels) < 2:
+            raise HexalensError(
+                f"every {modality} is of the class {labels[0]!r}; it takes two classes to train"
+            )

@@ -1,0 +1,50 @@
+"""Features of each shot's key region, for each of `regions.views`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexalens.params import Params
+from hexalens.photo.regions import key_cells, pool, token_weights
+from hexalens.photo.shots import Shot
+from hexalens.stages import files
+from hexalens.stages.passes import read_shots, view_shelf
+from hexalens.store import Record, Shelf, key_of
+
+
+def run(params: Params) -> None:
+    folder = files.fresh(files.REGIONS)
+    if not (shots := read_shots()):
+        return
+    fused = np.load(files.SELECT / "maps.npy")
+    describe = _pooled if params.regions.mode == "pool" else _shown
+    for view in params.regions.views:
+        np.save(folder / f"{view}.npy", describe(shots, fused, view, params))
+
+
+def _pooled(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -> NDArray[Any]:
+    shelf = view_shelf(shots, view, params.cams.method, params, tokens=True)
+    records = shelf.read(shot.key for shot in shots)
+    return np.stack(
+        [
+            pool(record["tokens"].astype(np.float32), token_weights(row, params.regions.threshold))
+            for record, row in zip(records, fused, strict=True)
+        ]
+    )
+
+
+def _shown(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -> NDArray[Any]:
+    mode = params.regions.mode
+
+    def compute(missing: list[tuple[Shot, NDArray[np.bool_]]]) -> Iterable[list[Record]]:
+        from hexalens.photo.extraction import extract_regions
+
+        return extract_regions(missing, view, mode, params.device)
+
+    regions = list(zip(shots, key_cells(fused, params.regions.threshold), strict=True))
+    keys = [f"{shot.key} {key_of(cells)}" for shot, cells in regions]
+    shelf = Shelf(f"{view} on key regions", "photo.extraction", "region", view, mode)
+    shelf.fill(dict(zip(keys, regions, strict=True)), compute)
+    return shelf.stack(keys, "feature")

@@ -1,0 +1,121 @@
+"""`hexalens init`: a new study, made from the files that make the clone one."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from hexalens.data.boxes import read_boxes
+from hexalens.data.copying import copy_source, copy_tables
+from hexalens.data.media import is_litter, visible_files
+from hexalens.data.sample import write_sample
+from hexalens.data.sources import BOXES, read_source
+from hexalens.data.tables import read_table
+from hexalens.errors import HexalensError, InputError
+from hexalens.fingerprints import PACKAGE
+from hexalens.params import PROFILES, set_params
+from hexalens.progress import say
+from hexalens.stages import files
+
+_TEMPLATE = ("dvc.yaml", "params.yaml", ".dvcignore", ".gitignore")
+
+_DATA_NOTE = """\
+Add and correct files here, then run `dvc repro`. Each folder here is one source:
+a folder per class, IP102's layout, or a table beside its files. boxes/ only scores heatmaps.
+"""
+
+
+def init_study(
+    folder: Path,
+    sources: Sequence[Path],
+    boxes: Path | None,
+    profile: str | None,
+    in_place: bool,
+) -> None:
+    """Make `folder` a study. It may be new, empty, or a study without data, such as a clone."""
+    _require_room(folder, sources)
+    if in_place and not sources:
+        raise HexalensError("--in-place needs --data")
+    for source in sources:
+        listing = read_source(source)
+        if not any(entry.label and entry.path.is_file() for entry in listing.entries):
+            raise InputError(source, "gives no labelled photo or recording that exists")
+    box_tables = [read_table(boxes)] if boxes else []
+    for table in box_tables:
+        read_boxes(table, "test")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    before = set(folder.iterdir())
+    data = folder / files.DATA
+    try:
+        _write_template(folder)
+        settings = dict(PROFILES[profile]) if profile else {}
+        data.mkdir()
+        (data / "README.txt").write_text(_DATA_NOTE)
+        if in_place:
+            settings["data.outside"] = [source.resolve().as_posix() for source in sources]
+        elif sources:
+            for source in dict.fromkeys(sources):
+                copy_source(source, data)
+        else:
+            write_sample(data)
+        if box_tables:
+            copy_tables(box_tables, data / BOXES)
+        if settings:
+            set_params(folder / files.PARAMS, settings)
+        _start_versioning(folder)
+    except BaseException:
+        for made in set(folder.iterdir()) - before:
+            shutil.rmtree(made) if made.is_dir() else made.unlink()
+        raise
+
+    if in_place:
+        say("Your files stay where they are. Changes to them are noticed, but not versioned.")
+    else:
+        did = "Copied" if sources else "Wrote the synthetic sample,"
+        say(f"{did} {len(visible_files(data)) - 1} files to {data}, where DVC versions them.")
+        say("From now on, add and correct files there.")
+    say(f"Next: run `dvc repro` in {folder.resolve()}")
+
+
+def _require_room(folder: Path, sources: Sequence[Path]) -> None:
+    if not shutil.which("git"):
+        raise HexalensError("a study is a git repository, and git is not installed")
+    for source in sources:
+        if folder.resolve().is_relative_to(source.resolve()):
+            raise InputError(folder, f"lies inside the data, {source}; choose another folder")
+    if folder.is_file():
+        raise InputError(folder, "is a file")
+    if (folder / "dvc.yaml").exists() and (folder / files.PARAMS).exists():
+        if (folder / files.DATA).exists() or (folder / "data.dvc").exists():
+            raise InputError(folder, f"is a study already; add files to its {files.DATA} folder")
+    elif folder.exists() and any(
+        not is_litter(path.name) or path.name in _TEMPLATE for path in folder.iterdir()
+    ):
+        raise InputError(folder, "is not empty; choose a new folder")
+
+
+def _write_template(folder: Path) -> None:
+    """A wheel carries the template; a checkout has it at its root."""
+    template = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent.parent
+    for name in _TEMPLATE:
+        if not (folder / name).exists():
+            shutil.copyfile(template / name, folder / name)
+
+
+def _start_versioning(folder: Path) -> None:
+    dvc = [sys.executable, "-m", "dvc"]
+    if not (folder / ".git").exists():
+        _run(folder, "git", "init", "--quiet")
+    if not (folder / ".dvc").exists():
+        _run(folder, *dvc, "init", "--quiet")
+        _run(folder, *dvc, "config", "core.analytics", "false")
+        _run(folder, *dvc, "config", "core.check_update", "false")
+    _run(folder, *dvc, "add", "--quiet", str(files.DATA))
+
+
+def _run(folder: Path, *command: str) -> None:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise HexalensError(f"`{' '.join(command)}` failed in {folder}:\n{done.stderr}")

@@ -1,0 +1,1 @@
+"""All of MLflow: runs, the registry and the served model."""
