@@ -30,10 +30,7 @@ augment:
 
 cams:
   # ResNet, ViT, Swin or DINOv2 models, by their names in timm.
-  views:
-    - resnet50.a1_in1k
-    - vit_small_patch14_dinov2.lvd142m
-    - swin_tiny_patch4_window7_224.ms_in1k
+  views: [resnet50.a1_in1k, vit_small_patch14_dinov2.lvd142m, swin_tiny_patch4_window7_224.ms_in1k]
   # gradcam, gradcam++, eigencam, ablationcam, or scorecam (minutes a photo on a CPU).
   method: gradcam
 
@@ -48,8 +45,7 @@ regions:
   # crop around the key region, mask the rest black, or pool the tokens that lie under it.
   mode: crop
   # The backbones that describe the key region.
-  views:
-    - vit_small_patch14_dinov2.lvd142m
+  views: [vit_small_patch14_dinov2.lvd142m]
   # The key region is where the fused map, from 0 to 1, reaches this.
   threshold: 0.5
 

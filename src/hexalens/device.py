@@ -1,11 +1,13 @@
 """Where the networks run, and how batches get there."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Generic, TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Generic, TypeVar
 
 import torch
 from torch import Tensor
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 from hexalens.errors import HexalensError
 from hexalens.progress import say
@@ -26,9 +28,28 @@ def batch_size(device: torch.device) -> int:
     return 128 if device.type == "cuda" else 8
 
 
-def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    """Half precision on CUDA; on a CPU everything stays float32."""
-    return torch.autocast(device.type, torch.float16, enabled=device.type == "cuda")
+def fast_arithmetic(device: torch.device) -> AbstractContextManager[object]:
+    """Mixed precision on CUDA. A CPU stays in float32, with oneDNN's kernels on x86."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.float16)
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return _LinearByOneDnn() if x86 and torch.backends.mkldnn.is_available() else nullcontext()
+
+
+class _LinearByOneDnn(TorchFunctionMode):
+    """PyTorch gives linear layers to MKL, which runs at half speed on AMD processors.
+
+    As 1x1 convolutions they go to oneDNN, which is as fast on either make.
+    """
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (self._linear if func is functional.linear else func)(*args, **(kwargs or {}))
+
+    @staticmethod
+    def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        column = rows.reshape(1, -1, 1, rows.shape[-1]).permute(0, 3, 1, 2)
+        out = torch.mkldnn_convolution(column, weight[..., None, None], bias, (0, 0), (1, 1), (1, 1), 1)
+        return out.permute(0, 2, 3, 1).reshape(*rows.shape[:-1], -1)
 
 
 def send(batch: Tensor, device: torch.device) -> Tensor:

@@ -1,6 +1,7 @@
 """params.yaml, checked. The defaults and what each key means are in that file, and only there."""
 
 import difflib
+from copy import copy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -168,8 +169,8 @@ def read_params(path: Path) -> Params:
 def set_params(path: Path, values: dict[str, Any]) -> None:
     """Change values by dotted key, keeping the file's comments and order."""
     yaml = YAML()
-    yaml.width = 100
-    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 4096
+    yaml.default_flow_style = None
     yaml.representer.add_representer(
         type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null")
     )
@@ -177,8 +178,7 @@ def set_params(path: Path, values: dict[str, Any]) -> None:
     for dotted, value in values.items():
         section, _, key = dotted.rpartition(".")
         parent = document[section] if section else document
-        if parent[key] != value:
-            parent[key] = list(value) if isinstance(value, list) else value
+        parent[key] = copy(value)  # One list in two places would be written as an alias.
     yaml.dump(document, path)
 
 

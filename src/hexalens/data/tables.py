@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -28,6 +29,7 @@ HEADERS = {
 
 FILE_COLUMNS = (*MODALITIES, "file")
 
+_ONE_LINE = {name for names in HEADERS.values() for name in names}
 _HEADER_WITHIN_LINES = 20
 
 
@@ -129,7 +131,10 @@ def read_table(path: Path) -> Table:
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(path, f"two columns are headed {twice[0]!r}")
     width = len(head.cells)
+    single = [at for at, name in enumerate(head.cells) if _plain(name) in _ONE_LINE]
     for row in body:
+        if any("\n" in cell for at, cell in enumerate(row.cells) if at in single):
+            raise InputError(path, f"line {row.line}: a quote is opened and not closed on its line")
         if any(row.cells[width:]):
             reason = "more cells than the header has; put quotes around text that holds a separator"
             raise InputError(path, f"line {row.line}: {reason}")
@@ -160,11 +165,18 @@ def _read(path: Path) -> list[list[tuple[int, list[str]]]]:
             for sheet in sheets
         ]
     text = read_text(path)
-    readers = [csv.reader(io.StringIO(text), delimiter=d, skipinitialspace=True) for d in ",;\t|"]
     try:
-        return [[(reader.line_num, cells) for cells in reader] for reader in readers]
+        return [list(_records(text, separator)) for separator in ",;\t|"]
     except csv.Error as error:
         raise InputError(path, f"not a readable table: {error}") from None
+
+
+def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    line = 1
+    for cells in reader:
+        yield line, cells
+        line = reader.line_num + 1
 
 
 def _plain(header: str) -> str:

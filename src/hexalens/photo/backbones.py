@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from hexalens.device import mixed_precision, send
+from hexalens.device import fast_arithmetic, send
 from hexalens.errors import HexalensError
 from hexalens.photo.maps import normalise
 from hexalens.photo.pixels import SIDE, TOKEN_GRID
@@ -58,7 +58,7 @@ class Backbone(nn.Module):
         return self.classify(self.tail(self.trunk(images)).feature)
 
     def trunk(self, images: Tensor) -> Tensor:
-        with torch.no_grad(), mixed_precision(images.device):
+        with torch.no_grad(), fast_arithmetic(images.device):
             return self._trunk(images).float()
 
     def tail(self, hidden: Tensor) -> Pass:

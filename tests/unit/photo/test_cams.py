@@ -94,7 +94,7 @@ def test_the_packages_other_methods_give_its_own_maps(method, reference):
     ("name", "options", "side"),
     [
         ("vit_base_patch16_224", {"embed_dim": 12, "num_heads": 2}, 14),
-        ("swin_tiny_patch4_window7_224", {"embed_dim": 6, "num_heads": (1, 1, 1, 1)}, 7),
+        ("swin_tiny_patch4_window7_224", {"embed_dim": 8, "num_heads": (1, 1, 1, 1)}, 7),
     ],
 )
 def test_the_other_methods_work_on_tokens(name, options, side, method):
