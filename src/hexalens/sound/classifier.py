@@ -12,6 +12,8 @@ from hexalens.sound.encoder import Encoder
 from hexalens.sound.front_end import FrontEnd
 from hexalens.sound.windows import Windows, pooling_weights, spectrograms, unpack
 
+_CLEARLY_A_SONG = 0.7
+
 
 @dataclass(frozen=True)
 class Hearing:
@@ -30,6 +32,14 @@ def gaussian_kernel(points: Tensor, landmarks: Tensor) -> Tensor:
     return (points @ landmarks.T - halves).clamp_min(-60).exp()
 
 
+def songfulness(scores: Tensor) -> Tensor:
+    """From 0 to 1, since uncalibrated scores are fitted to sum to 1 on songs and 0 on bare noise.
+
+    Nearness alone would call hiss familiar: it is close to every faint recording.
+    """
+    return (scores.sum(dim=-1) / _CLEARLY_A_SONG).clamp(0, 1)
+
+
 class SoundClassifier(nn.Module):
     """The encoder and a least-squares SVM with a Gaussian kernel, giving calibrated logits."""
 
@@ -38,14 +48,16 @@ class SoundClassifier(nn.Module):
     scale: Tensor
     landmarks: Tensor
     weights: Tensor
+    temperature: Tensor
 
     def __init__(self, front_end: FrontEnd, state: dict[str, Tensor]) -> None:
         """state, as `state_dict()` gives it: classes (class,), the study's number for each output;
-        centre and scale (feature,); landmarks (landmark, feature); weights (landmark, class)"""
+        centre and scale (feature,); landmarks (landmark, feature); weights (landmark, class);
+        temperature ()"""
         super().__init__()
         self.front_end = front_end
         self.encoder = Encoder(front_end.frames)
-        for name in ("classes", "centre", "scale", "landmarks", "weights"):
+        for name in ("classes", "centre", "scale", "landmarks", "weights", "temperature"):
             self.register_buffer(name, state[name].contiguous())
 
     def forward(self, spectrograms: Tensor) -> Tensor:
@@ -54,7 +66,8 @@ class SoundClassifier(nn.Module):
 
     def head(self, measures: Tensor) -> Tensor:
         """Logits from the encoder's measures."""
-        return gaussian_kernel(self.embed(measures), self.landmarks) @ self.weights
+        scores = gaussian_kernel(self.embed(measures), self.landmarks) @ self.weights
+        return scores / self.temperature
 
     def embed(self, measures: Tensor) -> Tensor:
         """Standardised features, about 1 long."""
@@ -67,8 +80,9 @@ class SoundClassifier(nn.Module):
         points = self.embed(self.encoder.measure(spectrograms(power)))
         similarities = gaussian_kernel(points, self.landmarks)
         say = pooling_weights(power)
-        logits = say @ similarities @ self.weights
-        return Hearing(logits.cpu().numpy(), float(say @ familiarity(similarities)))
+        scores = say @ similarities @ self.weights
+        familiar = say @ familiarity(similarities) * songfulness(scores)
+        return Hearing((scores / self.temperature).cpu().numpy(), float(familiar))
 
     def output_of(self, study_class: int) -> int:
         """Which output stands for a class of the study."""

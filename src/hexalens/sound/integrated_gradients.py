@@ -8,7 +8,7 @@ from torch import Tensor
 
 from hexalens.sound.classifier import SoundClassifier
 
-STEPS = 20
+STEPS = 16
 
 _WINDOWS_AT_ONCE = 8
 

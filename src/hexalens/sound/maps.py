@@ -11,6 +11,9 @@ from hexalens.sound.front_end import BANDS, COLUMNS
 from hexalens.sound.integrated_gradients import integrated_gradients
 from hexalens.sound.windows import Excerpt, pooling_weights, spectrograms, to_timeline, unpack
 
+_NEIGHBOURHOOD = 5
+"""The standard deviation, in bands, of the Gaussian that says which are around a cell."""
+
 
 def exact_sound_map(
     classifier: SoundClassifier, source: Excerpt, study_class: int
@@ -22,14 +25,19 @@ def exact_sound_map(
 
 
 def window_maps(classifier: SoundClassifier, inputs: Tensor, outputs: Tensor) -> Tensor:
-    """H_a of Algorithm 1, (window, band, column) in [0, 1]: how far each cell moves the logit.
+    """H_a of Algorithm 1, (window, band, column) in [0, 1]: the evidence for each output.
 
-    It is the attributions' size. Their sign follows the phase of the pulses, since a gap is as
-    much a part of a rhythm as a pulse is.
+    Within a band the attributions' sign follows the phase of the pulses, since a gap is as much
+    a part of a rhythm as a pulse. So a cell shows its attribution's size, times the share by
+    which the bands around it speak for the class on balance. Another species' song stays dark.
     """
-    sizes = integrated_gradients(classifier, inputs, outputs).abs()[:, None]
-    shrunk = functional.interpolate(sizes, (BANDS, COLUMNS), mode="bilinear", antialias=True)
-    return _to_peak(shrunk[:, 0])
+    attributions = integrated_gradients(classifier, inputs, outputs)
+    sizes = attributions.abs()
+    bands = torch.arange(BANDS).to(sizes)
+    around = (-0.5 * ((bands[:, None] - bands) / _NEIGHBOURHOOD) ** 2).clamp_min(-30).exp()
+    balance = (attributions.sum(dim=2) @ around) / (sizes.sum(dim=2) @ around).clamp_min(1e-20)
+    shrunk = functional.interpolate(sizes[None], (BANDS, COLUMNS), mode="bilinear", antialias=True)
+    return _to_peak(shrunk[0] * balance.relu()[..., None])
 
 
 def recording_map(maps: Tensor, source: Excerpt) -> NDArray[np.float32]:

@@ -19,14 +19,17 @@ from hexalens.classify.folds import grouped_folds
 from hexalens.classify.novelty import familiarity
 from hexalens.classify.training import _choose_landmarks, _inverse_root
 from hexalens.progress import track
-from hexalens.sound.augment import augment
-from hexalens.sound.classifier import SoundClassifier, gaussian_kernel
+from hexalens.sound.augment import augment, bare_noise
+from hexalens.sound.classifier import SoundClassifier, gaussian_kernel, songfulness
 from hexalens.sound.encoder import BLOCKS, Encoder
 from hexalens.sound.front_end import FrontEnd
 from hexalens.sound.windows import Windows, pooling_weights, spectrograms, unpack
 
-_RIDGES = (1e-4, 1e-3, 1e-2, 1e-1)
+_RIDGES = (3e-4, 3e-3, 3e-2)
 """Against a weight of 1 for all the rows of a class."""
+_NOISE_ROWS = 64
+_NOISE_WEIGHT = 0.25
+"""Well under 1, so that a background class keeps the noise that is like its own."""
 _CHUNK = 4096
 
 
@@ -39,12 +42,15 @@ class FittedSound:
     scorable: NDArray[np.bool_]
     """Recordings that calibration used: those whose class that model knew."""
     familiarity: Tensor
-    """(recording,) similarity to the nearest windows of other groups."""
+    """(recording,) as if its group had not been trained on; NaN where it is not `scorable`."""
 
 
 @dataclass(frozen=True)
 class _Rows:
-    """One row for each window of each copy of each recording."""
+    """One row for each window of each copy of each recording.
+
+    Rows of bare noise follow, as if of one more recording.
+    """
 
     features: Tensor
     recording: Tensor
@@ -70,10 +76,10 @@ def fit_sound(
     that occur, in rising order, become the classifier's outputs.
     """
     classes, truth = np.unique(labels, return_inverse=True)
-    rows = _encode(front_end, windows, content_ids, copies)
+    rows = _encode(front_end, windows, content_ids, copies, seed)
     centre, scale = _standardisation(rows.features)
     points = rows.features.sub_(centre).div_(scale)
-    targets = torch.from_numpy(truth)[rows.recording]
+    targets = torch.from_numpy(np.append(truth, len(classes)))[rows.recording]
     chosen = _choose_landmarks(targets.numpy(), landmarks, seed)
     machine = _LeastSquares(points, targets, points[chosen])
 
@@ -83,7 +89,7 @@ def fit_sound(
     for fold in track(np.unique(fold_of), "Cross-validating the sound classifier"):
         held = fold_of == fold
         scorable[held] = np.isin(truth[held], truth[~held])
-        held_rows = torch.from_numpy(held)[rows.recording]
+        held_rows = torch.from_numpy(np.append(held, False))[rows.recording]
         solutions = machine.solve(_RIDGES, without=held_rows)
         for part, kernel in machine.kernels(held_rows & (rows.say > 0)):
             for pooled, weights in zip(scores.values(), solutions, strict=True):
@@ -93,28 +99,34 @@ def fit_sound(
         {r: s.numpy()[scorable] for r, s in scores.items()}, truth[scorable]
     )
     (weights,) = machine.solve([ridge], without=torch.zeros(len(points), dtype=torch.bool))
+    songful = torch.where(torch.from_numpy(scorable), songfulness(scores[ridge]), torch.nan)
     state = {
         "classes": torch.from_numpy(classes).long(),
         "centre": centre,
         "scale": scale,
         "landmarks": machine.landmarks,
-        "weights": weights / temperature,
+        "weights": weights,
+        "temperature": torch.tensor(temperature),
     }
     return FittedSound(
         classifier=SoundClassifier(front_end, state),
         ridge=ridge,
         out_of_fold=(scores[ridge] / temperature).numpy(),
         scorable=scorable,
-        familiarity=_held_out_familiarity(machine, rows, groups, chosen),
+        familiarity=_held_out_nearness(machine, rows, groups, chosen) * songful,
     )
 
 
 class _LeastSquares:
-    """Ridge regression onto one-hot classes, each class weighing the same."""
+    """Ridge regression onto one-hot classes, each class weighing the same.
+
+    The last class is bare noise and has no output: its target is 0 for every other.
+    """
 
     def __init__(self, points: Tensor, targets: Tensor, landmarks: Tensor) -> None:
         self.points, self.targets, self.landmarks = points, targets, landmarks
-        self.counts = targets.bincount()
+        self.counts = targets.bincount().float()
+        self.counts[-1] /= _NOISE_WEIGHT
         self.whitening = _inverse_root(gaussian_kernel(landmarks.double(), landmarks.double()))
         self.gram, self.moments = self._normal_equations(torch.ones(len(points), dtype=torch.bool))
 
@@ -140,11 +152,15 @@ class _LeastSquares:
             mapped = root * kernel @ self.whitening
             gram += mapped.T @ mapped
             moments += mapped.T @ (root * functional.one_hot(self.targets[part], len(self.counts)))
-        return gram, moments
+        return gram, moments[:, :-1]
 
 
 def _encode(
-    front_end: FrontEnd, windows: Sequence[Windows], content_ids: Sequence[str], copies: int
+    front_end: FrontEnd,
+    windows: Sequence[Windows],
+    content_ids: Sequence[str],
+    copies: int,
+    seed: int,
 ) -> _Rows:
     encoder = Encoder(front_end.frames)
     features, recording, say = [], [], []
@@ -154,6 +170,11 @@ def _encode(
             features.append(encoder(spectrograms(augment(power, content_id, copy))))
             say.append(torch.zeros(len(power)) if copy else pooling_weights(power))
             recording += [number] * len(power)
+    rng = np.random.default_rng(seed)
+    noise = torch.stack([bare_noise(front_end, rng) for _ in range(_NOISE_ROWS)])
+    features.append(encoder(spectrograms(noise)))
+    say.append(torch.zeros(_NOISE_ROWS))
+    recording += [len(content_ids)] * _NOISE_ROWS
     return _Rows(torch.cat(features), torch.tensor(recording), torch.cat(say))
 
 
@@ -167,15 +188,16 @@ def _standardisation(features: Tensor) -> tuple[Tensor, Tensor]:
 def _calibrate(scores: dict[float, NDArray[Any]], truth: NDArray[Any]) -> tuple[float, float]:
     """The ridge and temperature of least loss; with nothing to score, ones that usually do well."""
     if not len(truth):
-        return 1e-2, 0.2
+        return 3e-3, 0.2
     fitted = [(ridge, fit_temperature(s, truth)) for ridge, s in scores.items()]
     return min(fitted, key=lambda pair: log_loss(scores[pair[0]] / pair[1], truth))
 
 
-def _held_out_familiarity(
+def _held_out_nearness(
     machine: _LeastSquares, rows: _Rows, groups: NDArray[Any], chosen: NDArray[np.intp]
 ) -> Tensor:
-    group_of = torch.from_numpy(np.unique(groups, return_inverse=True)[1])[rows.recording]
+    group_of = torch.from_numpy(np.append(np.unique(groups, return_inverse=True)[1], -1))
+    group_of = group_of[rows.recording]
     pooled = torch.zeros(len(groups))
     for part, kernel in machine.kernels(rows.say > 0):
         others = kernel.masked_fill(group_of[part, None] == group_of[chosen], -torch.inf)

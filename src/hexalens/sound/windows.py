@@ -47,7 +47,9 @@ def excerpt(front_end: FrontEnd, recording: Recording) -> Excerpt:
     candidates = power.unfold(1, front_end.frames, step).transpose(0, 1)
     last = len(candidates) - 1
     starts = np.linspace(0, last, -(-last // (COLUMNS // 2)) + 1).round().astype(int)
-    levels = np.array([float(_level(candidates[start])) for start in starts])
+    # With half the emphasis taken back, hiss at the top of the band does not outshout a low song.
+    means = torch.stack([candidates[start].mean(dim=1) for start in starts]).numpy()
+    levels = (means / front_end.band_centres).max(axis=1)
     loudest = np.sort(np.argsort(-levels, kind="stable")[:MAX_WINDOWS])
     kept = starts[loudest[levels[loudest] >= _QUIETEST * levels.max()]].tolist()
     return Excerpt(_pack(candidates[kept]), tuple(kept), columns)
