@@ -27,7 +27,9 @@ stages:
     deps: [work/checked/split, work/manifest.parquet, work/embeddings.npy]
     params: [seed, split]
     outs:
-      - work/train.parquet
+      - work/photos.parquet
+      - work/sounds.parquet
+      - work/classes.json
       - work/test.parquet
       - splits.csv:
           cache: false
@@ -36,7 +38,7 @@ stages:
   augment:
     desc: Plan augmented copies for the smallest classes.
     cmd: hexalens stage augment
-    deps: [work/checked/augment, work/train.parquet]
+    deps: [work/checked/augment, work/photos.parquet]
     params: [seed, augment]
     outs: [work/shots.parquet, work/shot-labels.parquet]
 
@@ -74,10 +76,59 @@ stages:
       - reports/svm.json:
           cache: false
 
+  spectrograms:
+    desc: Set the front end from the training recordings, and cut their mel windows.
+    cmd: hexalens stage spectrograms
+    deps: [work/checked/spectrograms, work/sounds.parquet]
+    params: [data.background, spectrograms]
+    outs: [work/spectrograms]
+
+  sound:
+    desc: Fit and calibrate the sound classifier.
+    cmd: hexalens stage sound
+    deps: [work/checked/sound, work/sounds.parquet, work/classes.json, work/spectrograms]
+    params: [seed, sound]
+    outs: [work/sound]
+    metrics:
+      - reports/sound.json:
+          cache: false
+
+  tokens:
+    desc: Keep the photos' DINOv2 tokens, where there are sounds to fuse them with.
+    cmd: hexalens stage tokens
+    deps: [work/checked/tokens, work/photos.parquet, work/classes.json]
+    outs: [work/tokens.npy]
+
+  eam:
+    desc: Train the dual-branch net and its Explainable Analysis Module.
+    cmd: hexalens stage eam
+    deps:
+      - work/checked/eam
+      - work/classes.json
+      - work/photos.parquet
+      - work/tokens.npy
+      - work/svm
+      - work/sounds.parquet
+      - work/spectrograms
+      - work/sound
+    params: [seed, eam]
+    outs: [work/eam, reports/eam]
+    metrics:
+      - reports/eam.json:
+          cache: false
+
   package:
     desc: Write the model that is served.
     cmd: hexalens stage package
-    deps: [work/checked/package, work/train.parquet, work/select, work/svm]
+    deps:
+      - work/checked/package
+      - work/classes.json
+      - work/photos.parquet
+      - work/select
+      - work/svm
+      - work/sounds.parquet
+      - work/sound
+      - work/eam
     params: [cams, select, regions, svm.whole_photo, answers]
     outs: [model]
 
@@ -90,7 +141,7 @@ stages:
       - work/test.parquet
       - work/boxes.parquet
       - reports/skipped.csv
-    params: [evaluate]
+    params: [seed, evaluate]
     outs: [reports/report.html, reports/heatmaps, reports/predictions.csv]
     metrics:
       - reports/metrics.json:
@@ -116,6 +167,9 @@ stages:
       - work/manifest.parquet
       - model
       - reports/svm.json
+      - reports/sound.json
+      - reports/eam.json
+      - reports/eam
       - reports/metrics.json
       - reports/report.html
       - reports/heatmaps

@@ -58,6 +58,39 @@ svm:
   # The kernel is exact up to this many training rows, and approximated beyond.
   landmarks: 2048
 
+spectrograms:
+  # The length of a window, unless the typical recording is shorter.
+  window_seconds: 2.5
+
+sound:
+  # Augmented copies of each training recording.
+  copies: 6
+  folds: 10
+  # How many training windows the kernel compares with.
+  landmarks: 1500
+
+eam:
+  epochs: 20
+  # Training stops after so many epochs without a better validation loss.
+  patience: 5
+  rows_per_epoch: 2048
+  batch_size: 8
+  learning_rate: 0.002
+  # L_xai = mu1 * L_tv + mu2 * L_align + mu3 * R_gate
+  mu1: 0.1
+  mu2: 0.1
+  mu3: 0.1
+  # The weight of the cross-species contrastive loss.
+  contrastive: 0.1
+  # Of the softmax in L_align.
+  align_temperature: 0.25
+  # The share of training pairs that lose one modality.
+  modality_dropout: 0.3
+  # How many of the other modality's tokens each token attends to.
+  top_k: 8
+  # How many of the 512 channels each class's mask keeps.
+  channel_budget: 128
+
 answers:
   # The share of files whose candidates should hold the true class.
   coverage: 0.9
@@ -67,5 +100,5 @@ answers:
 evaluate:
   # How many test files the report pictures.
   gallery: 24
-  # At most so many photos with boxes score the heatmaps.
-  boxed: 200
+  # Heatmaps are scored on at most so many boxed photos, and on as many recordings.
+  maps: 200

@@ -66,6 +66,9 @@ def predict(
     out: Annotated[Path | None, Option(help="The CSV to write. Default: standard output.")] = None,
     heatmaps: Annotated[Path | None, Option(help="A folder for each answer's evidence.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier results.")] = False,
+    exact: Annotated[
+        bool, Option("--exact", help="Draw sound maps by Integrated Gradients, not the decoder.")
+    ] = False,
     device: Device = Device.auto,
 ) -> None:
     """Name the species in each input, one row each."""
@@ -75,7 +78,7 @@ def predict(
     if not overwrite:
         require_free(out, heatmaps)
     queries = gather(paths)
-    if not predict_files(load(model, device=device), queries, out, heatmaps):
+    if not predict_files(load(model, device=device), queries, out, heatmaps, exact):
         raise typer.Exit(1)
 
 

@@ -48,7 +48,9 @@ class _LinearByOneDnn(TorchFunctionMode):
     @staticmethod
     def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         column = rows.reshape(1, -1, 1, rows.shape[-1]).permute(0, 3, 1, 2)
-        out = torch.mkldnn_convolution(column, weight[..., None, None], bias, (0, 0), (1, 1), (1, 1), 1)
+        out = torch.mkldnn_convolution(
+            column, weight[..., None, None], bias, (0, 0), (1, 1), (1, 1), 1
+        )
         return out.permute(0, 2, 3, 1).reshape(*rows.shape[:-1], -1)
 
 

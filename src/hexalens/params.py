@@ -53,6 +53,7 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Count = Annotated[int, Field(ge=1)]
 Weight = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 Views = Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
@@ -69,7 +70,7 @@ class Section(BaseModel):
 class Data(Section):
     outside: list[str]
     classes: Annotated[int, Field(ge=2)] | Annotated[list[str], Field(min_length=2)] | None
-    per_class: Annotated[int, Field(ge=1)] | None
+    per_class: Count | None
     background: Annotated[str, Field(min_length=1)] | None
     most_unreadable: Annotated[float, Field(ge=0, le=1)]
 
@@ -115,6 +116,32 @@ class Svm(Section):
     landmarks: Annotated[int, Field(ge=16)]
 
 
+class Spectrograms(Section):
+    window_seconds: Annotated[float, Field(ge=0.2, le=30)]
+
+
+class Sound(Section):
+    copies: Annotated[int, Field(ge=0)]
+    folds: Annotated[int, Field(ge=2)]
+    landmarks: Annotated[int, Field(ge=16)]
+
+
+class Eam(Section):
+    epochs: Count
+    patience: Count
+    rows_per_epoch: Count
+    batch_size: Annotated[int, Field(ge=2)]
+    learning_rate: Positive
+    mu1: Weight
+    mu2: Weight
+    mu3: Weight
+    contrastive: Weight
+    align_temperature: Positive
+    modality_dropout: Share
+    top_k: Annotated[int, Field(ge=1, le=32)]
+    channel_budget: Annotated[int, Field(ge=1, lt=512)]
+
+
 class Answers(Section):
     coverage: Share
     accept: Share
@@ -122,7 +149,7 @@ class Answers(Section):
 
 class Evaluate(Section):
     gallery: Annotated[int, Field(ge=0)]
-    boxed: Annotated[int, Field(ge=0)]
+    maps: Annotated[int, Field(ge=0)]
 
 
 class Params(Section):
@@ -136,6 +163,9 @@ class Params(Section):
     select: Select
     regions: Regions
     svm: Svm
+    spectrograms: Spectrograms
+    sound: Sound
+    eam: Eam
     answers: Answers
     evaluate: Evaluate
 

@@ -13,7 +13,8 @@ from hexalens.model.predictor import Model, Query
 from hexalens.progress import say, track
 
 COLUMNS = (
-    "photo", "sound", "label", "confidence", "known", "error", "candidates", "model", "photo_map",
+    "photo", "sound", "label", "confidence", "known", "error", "candidates", "start", "end",
+    "photo_label", "sound_label", "disagree", "photo_share", "photo_map", "sound_map", "model",
 )  # fmt: skip
 
 
@@ -32,10 +33,11 @@ def _queries(path: Path) -> Iterator[Query]:
     if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir():
         table = read_table(path)
         for row in table.rows:
-            yield Query(**{modality: file for _, modality, file in table.files(row)})
+            named = {modality: file for _, modality, file in table.files(row)}
+            yield Query(named.get("photo"), named.get("sound"), table.span(row))
     else:
         for file in media_files(path) if path.is_dir() else [path]:
-            yield Query(**{modality_of(file): file})
+            yield Query(sound=file) if modality_of(file) == "sound" else Query(photo=file)
 
 
 def require_free(out: Path | None, heatmaps: Path | None) -> None:
@@ -46,21 +48,23 @@ def require_free(out: Path | None, heatmaps: Path | None) -> None:
 
 
 def predict_files(
-    model: Model, queries: Sequence[Query], out: Path | None, heatmaps: Path | None
+    model: Model, queries: Sequence[Query], out: Path | None, heatmaps: Path | None, exact: bool
 ) -> int:
     """Write one row for each query as it is answered. Returns how many got an answer."""
     answered = 0
     with csv_rows(out, COLUMNS) as write:
-        answers = track(model.predict_many(queries, bool(heatmaps)), "Predicting", len(queries))
+        answers = model.predict_many(queries, maps=bool(heatmaps), exact=exact)
+        answers = track(answers, "Predicting", len(queries))
         for number, (query, answer) in enumerate(zip(queries, answers, strict=True), start=1):
             row: dict[str, object] = {"photo": query.photo, "sound": query.sound}
+            row |= zip(("start", "end"), query.span or (), strict=False)
             if isinstance(answer, InputError):
                 row |= {"known": False, "error": answer.reason}
             else:
                 answered += 1
                 row |= _cells(answer)
                 if heatmaps:
-                    row |= _save_maps(query, answer, heatmaps, number)
+                    row |= _save_maps(model, query, answer, heatmaps, number)
             row["model"] = model.name + " (synthetic data)" * model.manifest.synthetic
             write(row.get(column) for column in COLUMNS)
     if failed := len(queries) - answered:
@@ -69,21 +73,35 @@ def predict_files(
 
 
 def _cells(answer: Answer) -> dict[str, object]:
-    return {
+    cells: dict[str, object] = {
         "label": answer.label,
         "confidence": round(answer.confidence, 4),
         "known": answer.known,
         "candidates": " | ".join(answer.candidates),
     }
+    if answer.photo_label and answer.sound_label:
+        cells |= {
+            "photo_label": answer.photo_label,
+            "sound_label": answer.sound_label,
+            "disagree": answer.disagree,
+            "photo_share": round(answer.photo_share, 3),
+        }
+    return cells
 
 
-def _save_maps(query: Query, answer: Answer, folder: Path, number: int) -> dict[str, object]:
+def _save_maps(
+    model: Model, query: Query, answer: Answer, folder: Path, number: int
+) -> dict[str, object]:
     """Names start with the row's number, so equal file names do not collide."""
-    from hexalens.evaluate.pictures import overlay
+    from hexalens.evaluate.pictures import overlay, sound_picture
 
     folder.mkdir(parents=True, exist_ok=True)
     saved: dict[str, object] = {}
     if query.photo and answer.photo_map is not None:
         saved["photo_map"] = path = folder / f"{number:05}-{query.photo.stem[:60]}.png"
         overlay(read_photo(query.photo), answer.photo_map).save(path, compress_level=1)
+    if query.sound:
+        saved["sound_map"] = path = folder / f"{number:05}-{query.sound.stem[:60]}-sound.png"
+        start = query.span[0] if query.span else 0
+        sound_picture(model.sound.front_end, query.recording(), answer, start).save(path)
     return saved

@@ -18,7 +18,9 @@ def path(tmp_path):
 def test_a_profile_is_only_a_preset_and_keeps_the_comments(path, profile):
     set_params(path, PROFILES[profile])
     assert read_params(path).profile == profile
-    comments = [[line for line in p.read_text().splitlines() if "#" in line] for p in (path, SHIPPED)]
+    comments = [
+        [line for line in p.read_text().splitlines() if "#" in line] for p in (path, SHIPPED)
+    ]
     assert comments[0] == comments[1]
 
 

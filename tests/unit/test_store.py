@@ -31,7 +31,12 @@ def test_only_what_is_missing_is_computed_also_after_an_interruption():
 
 def test_other_settings_or_other_code_share_nothing():
     asked = []
-    for module, setting in [("data.media", 1), ("data.media", 2), ("data.photos", 1), ("data.media", 1)]:
+    for module, setting in [
+        ("data.media", 1),
+        ("data.media", 2),
+        ("data.photos", 1),
+        ("data.media", 1),
+    ]:
         Shelf("Squares", module, setting).fill({"a": 7}, squares(asked))
     assert asked == [7, 7, 7]
 

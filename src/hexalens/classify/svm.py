@@ -9,7 +9,7 @@ from torch.nn import functional
 from hexalens.classify.novelty import familiarity
 
 
-def to_sphere(features: Tensor, centre: Tensor, widths: Sequence[int]) -> Tensor:
+def to_sphere(features: Tensor, centre: Tensor | float, widths: Sequence[int]) -> Tensor:
     """Centre each block of columns and give all blocks the same length, 1 in all."""
     blocks = (features - centre).split(list(widths), dim=1)
     return torch.cat([functional.normalize(b, dim=1) for b in blocks], dim=1) / len(blocks) ** 0.5
@@ -30,6 +30,8 @@ class KernelSVM(nn.Module):
     landmarks: Tensor
     weights: Tensor
     bias: Tensor
+    anchors: Tensor
+    references: Tensor
 
     def __init__(self, widths: Sequence[int], state: dict[str, Tensor]) -> None:
         """state: centre (feature,), landmarks (landmark, feature), weights (landmark, class),
@@ -38,12 +40,15 @@ class KernelSVM(nn.Module):
         self.widths = tuple(widths)
         for name in ("centre", "landmarks", "weights", "bias"):
             self.register_buffer(name, state[name].float().contiguous())
+        for name, centre in (("anchors", self.centre), ("references", 0.0)):
+            self.register_buffer(name, to_sphere(self.landmarks, centre, widths), persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
         return rbf(self._cosines(features)) @ self.weights + self.bias
 
     def familiarity(self, features: Tensor) -> Tensor:
-        return familiarity(self._cosines(features))
+        """Not centred, or a stranger near the mean of all photos would look like any of them."""
+        return familiarity(to_sphere(features, 0, self.widths) @ self.references.T)
 
     def gradients(self, features: Tensor, classes: Tensor) -> tuple[Tensor, ...]:
         """For each block, the direction in which each row's class gains on the mean class.
@@ -52,7 +57,7 @@ class KernelSVM(nn.Module):
         and half of any photo seems to speak against its answer.
         """
         margins = self.weights.T[classes] - self.weights.mean(dim=1)
-        return ((rbf(self._cosines(features)) * margins) @ self.landmarks).split(self.widths, 1)
+        return ((rbf(self._cosines(features)) * margins) @ self.anchors).split(self.widths, 1)
 
     def _cosines(self, features: Tensor) -> Tensor:
-        return to_sphere(features, self.centre, self.widths) @ self.landmarks.T
+        return to_sphere(features, self.centre, self.widths) @ self.anchors.T

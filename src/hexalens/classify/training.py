@@ -14,6 +14,7 @@ from torch import Tensor
 from hexalens.classify.calibration import fit_temperature, log_loss
 from hexalens.classify.folds import grouped_folds
 from hexalens.classify.novelty import held_out_familiarity
+from hexalens.classify.nystrom import choose_landmarks, inverse_root
 from hexalens.classify.svm import KernelSVM, rbf, to_sphere
 from hexalens.progress import track
 
@@ -51,9 +52,9 @@ def fit_svm(
     features = torch.from_numpy(np.concatenate(blocks, axis=1, dtype=np.float32))
     centre = features.mean(dim=0)
     points = to_sphere(features, centre, widths)
-    chosen = _choose_landmarks(labels, landmarks, seed)
+    chosen = choose_landmarks(labels, landmarks, seed)
     anchors = points[chosen]
-    whitening = _inverse_root(rbf(anchors @ anchors.T))
+    whitening = inverse_root(rbf(anchors @ anchors.T))
     mapped = (rbf(points @ anchors.T) @ whitening).numpy()
 
     classes = int(labels.max()) + 1
@@ -81,34 +82,20 @@ def fit_svm(
     weights, bias = _fit_linear(mapped, labels, classes, cost, seed)
     state = {
         "centre": centre,
-        "landmarks": anchors,
+        "landmarks": features[chosen],
         "weights": whitening @ torch.from_numpy(weights) / temperatures[cost],
         "bias": torch.from_numpy(bias) / temperatures[cost],
     }
     group_of = torch.from_numpy(np.unique(groups, return_inverse=True)[1])
+    uncentred = to_sphere(features, 0, widths)
     return FittedSVM(
         svm=KernelSVM(widths, state),
         cost=cost,
         out_of_fold=scores[cost] / np.float32(temperatures[cost]),
         scorable=scorable,
-        familiarity=held_out_familiarity(points, group_of, anchors, group_of[chosen]),
+        familiarity=held_out_familiarity(uncentred, group_of, uncentred[chosen], group_of[chosen]),
         loss_by_cost=losses,
     )
-
-
-def _choose_landmarks(labels: NDArray[Any], count: int, seed: int) -> NDArray[np.intp]:
-    """All rows while they are few, which makes the kernel exact; else each class in turn."""
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    turn = np.arange(len(labels)) - np.searchsorted(labels[by_class], labels[by_class])
-    return np.sort(by_class[np.argsort(turn, kind="stable")[:count]])
-
-
-def _inverse_root(kernel: Tensor) -> Tensor:
-    """Nyström's whitening, without the directions that duplicate landmarks leave empty."""
-    values, vectors = torch.linalg.eigh(kernel.double())
-    kept = values > 1e-4
-    return (vectors[:, kept] / values[kept].sqrt()).float()
 
 
 def _fit_linear(

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from hexalens.data.annotations import Span, gaps
+from hexalens.data.clips import Clip
 from hexalens.data.entries import Entry
 from hexalens.data.inspection import inspect
 from hexalens.data.media import digest_of
@@ -69,21 +70,12 @@ def tabulate(entries: list[Entry]) -> pd.DataFrame:
 
 
 def inspected(rows: pd.DataFrame) -> pd.DataFrame:
-    """With `rate` and `seconds`, and a `reason` for each row that does not decode."""
+    """With a `reason` for each row that does not decode."""
     present = rows[rows["reason"] == ""]
     keys = (present["modality"] + present["id"]).tolist()
-    clips = [(row.modality, Path(row.path), *span_of(row)) for row in present.itertuples()]
+    clips = [(row.modality, Clip.of(row)) for row in present.itertuples()]
     shelf = Shelf("Checking files", "data.inspection")
     shelf.fill(dict(zip(keys, clips, strict=True)), inspect)
-
-    rows = rows.assign(rate=0, seconds=0.0)
-    records = list(shelf.read(keys))
-    rows.loc[present.index, "reason"] = [record["reason"].tobytes().decode() for record in records]
-    for column in ("rate", "seconds"):
-        rows.loc[present.index, column] = [record[column].item() for record in records]
+    rows = rows.copy()
+    rows.loc[present.index, "reason"] = [r["reason"].tobytes().decode() for r in shelf.read(keys)]
     return rows
-
-
-def span_of(row: Any) -> tuple[float, float | None]:
-    """A manifest row's start and end in seconds; no end means the end of the file."""
-    return row.start, None if math.isnan(row.end) else row.end

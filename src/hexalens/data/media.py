@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from hexalens.errors import InputError
@@ -20,7 +21,7 @@ SUFFIXES = {
         ".bmp",
         ".gif",
     ),
-    "sound": (".wav", ".flac", ".mp3", ".ogg", ".m4a"),
+    "sound": (".wav", ".flac", ".mp3", ".ogg", ".m4a", ".aif", ".aiff"),
 }
 MODALITIES = tuple(SUFFIXES)
 
@@ -61,10 +62,17 @@ def media_files(folder: Path) -> list[Path]:
 
 def digest_of(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        status = path.stat()
+        return _digest(path.absolute(), status.st_size, status.st_ctime_ns)
     except OSError as error:
         raise InputError(path, error.strerror or "cannot be read") from None
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, size: int, changed: int) -> str:
+    """Remembered, since one long recording may be read for hundreds of spans."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def require_unchanged(path: Path, digest: str) -> None:

@@ -93,7 +93,7 @@ def _read_tables(tables: list[Table]) -> Listing:
                     split=_split(table, row),
                     group=table.cell(row, "group"),
                     pair=f"{table.path.as_posix()}:{row.line}" if len(files) > 1 else "",
-                    span=_span(table, row) if modality == "sound" else None,
+                    span=table.span(row) if modality == "sound" else None,
                 )
                 listing.entries.append(entry)
     return listing
@@ -104,15 +104,6 @@ def _split(table: Table, row: Row) -> str:
     if given and given.lower() not in SPLIT_NAMES:
         raise table.error(row, f"the split is {given!r}; use train, val or test, or leave it empty")
     return SPLIT_NAMES.get(given.lower(), "")
-
-
-def _span(table: Table, row: Row) -> tuple[float, float] | None:
-    if not table.cell(row, "start") and not table.cell(row, "end"):
-        return None
-    start, end = table.number(row, "start"), table.number(row, "end")
-    if not 0 <= start < end:
-        raise table.error(row, f"start {start:g} and end {end:g} are not seconds in that order")
-    return start, end
 
 
 def _read_class_folders(source: Path) -> Listing:

@@ -24,6 +24,8 @@ HEADERS = {
     "label": ("label", "species", "species_name", "scientific_name", "class"),
     "split": ("split", "subset", "data_set"),
     "group": ("group", "unique_file", "observation"),
+    "start": ("start", "start_time", "start_s"),
+    "end": ("end", "end_time", "end_s"),
 }
 """The headers that each column may have; the first one present is taken."""
 
@@ -72,6 +74,15 @@ class Table:
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise self.error(row, f"{column} is {text!r}: write it with a point or with no comma")
         return float(text.replace(",", "."))
+
+    def span(self, row: Row) -> tuple[float, float] | None:
+        """The start and end in seconds, if the row is about a part of its recording."""
+        if not self.cell(row, "start") and not self.cell(row, "end"):
+            return None
+        start, end = self.number(row, "start"), self.number(row, "end")
+        if not 0 <= start < end:
+            raise self.error(row, f"start {start:g} and end {end:g} are not seconds in that order")
+        return start, end
 
     def error(self, row: Row, reason: str) -> InputError:
         return InputError(self.path, f"line {row.line}: {reason}")

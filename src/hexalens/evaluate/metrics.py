@@ -41,6 +41,9 @@ def score(labels: Sequence[str], answers: Sequence[Answer], unseen: Sequence[boo
         "coverage": np.mean([label in answer.candidates for label, answer in pairs]),
         "known": np.mean([answer.known for answer in answers]),
     }
+    if answers[0].photo_label and answers[0].sound_label:
+        shares["photo_alone"] = np.mean([label == answer.photo_label for label, answer in pairs])
+        shares["sound_alone"] = np.mean([label == answer.sound_label for label, answer in pairs])
     counts = {"files": len(right)}
     if any(unseen) and not all(unseen):
         shares["unseen_accuracy"] = right[np.array(unseen)].mean()

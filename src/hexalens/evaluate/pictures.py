@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from hexalens.data.recordings import Recording
+from hexalens.model.answer import Answer
 from hexalens.model.predictor import spread_over
+from hexalens.sound.figure import draw_sound_map
+from hexalens.sound.front_end import FrontEnd
 
 
 def overlay(photo: Image.Image, heat: NDArray[Any]) -> Image.Image:
@@ -18,6 +23,16 @@ def overlay(photo: Image.Image, heat: NDArray[Any]) -> Image.Image:
     opacity = Image.fromarray((heat**0.7 * 170).astype(np.uint8))
     grey = photo.convert("L").point(lambda level: level * 4 // 5).convert("RGB")
     return Image.composite(Image.fromarray(colours), grey, opacity)
+
+
+def sound_picture(
+    front_end: FrontEnd, recording: Recording, answer: Answer, start: float
+) -> Image.Image:
+    """The spectrogram over its map. `start` is where in its file the recording begins."""
+    assert answer.sound_map is not None
+    canvas = FigureCanvasAgg(draw_sound_map(front_end, recording, answer.sound_map, start))
+    canvas.draw()
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
 def side_by_side(panels: Mapping[str, Image.Image]) -> Image.Image:

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from hexalens.sound.classifier import SoundClassifier
 from hexalens.sound.encoder import BLOCKS
 from hexalens.sound.front_end import BANDS, COLUMNS
 
@@ -39,14 +38,12 @@ class Tok2Grid(nn.Module):
         self.pitch = nn.Parameter(torch.zeros(CHANNELS, SOUND_GRID[0], 1))
 
     def forward(self, sketches: Tensor, features: Tensor) -> Tensor:
-        """The arguments are as `sound_inputs` gives them."""
+        """sketches: as `sketch` gives them; features: (window, feature), the classifier's own"""
         planes = 4 * torch.stack([sketches, sketches.square()], dim=1)
         return (self.patches(planes) + self.rhythm(features)[..., None, None] + self.pitch).relu()
 
 
-@torch.no_grad()
-def sound_inputs(classifier: SoundClassifier, spectrograms: Tensor) -> tuple[Tensor, Tensor]:
-    """Sketches, (window, band, column) amplitudes in [0, 1], and (window, feature) features."""
+def sketch(spectrograms: Tensor) -> Tensor:
+    """(window, band, column) amplitudes in [0, 1]."""
     sketches = torch.linalg.vector_norm(spectrograms.unflatten(2, (COLUMNS, -1)), dim=3)
-    sketches = sketches / sketches.amax(dim=(1, 2), keepdim=True).clamp_min(1e-20)
-    return sketches, classifier.embed(classifier.encoder.measure(spectrograms))
+    return sketches / sketches.amax(dim=(1, 2), keepdim=True).clamp_min(1e-20)

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hexalens.fusion.adapters import PHOTO_GRID, sound_inputs
+from hexalens.fusion.adapters import PHOTO_GRID, sketch
 from hexalens.fusion.floor import Evidence, Witness, trust, weighed
 from hexalens.fusion.net import FusionConfig
 from hexalens.fusion.pairs import MISSING, pair_up
@@ -58,10 +58,8 @@ def score_sounds(
     classifier: SoundClassifier, windows: Sequence[Windows], labels: NDArray[Any]
 ) -> Scores:
     """Scores for recordings that the classifier was not trained on."""
-    heard = [classifier.hear(recording) for recording in windows]
-    return Scores(
-        labels, np.array([h.logits for h in heard]), np.array([h.familiarity for h in heard])
-    )
+    heard = [(h.logits, h.familiarity) for h in map(classifier.hear, windows)]
+    return Scores(labels, np.array([h[0] for h in heard]), np.array([h[1] for h in heard]))
 
 
 @dataclass(frozen=True)
@@ -137,7 +135,8 @@ def _explain_windows(split: Split, classifier: SoundClassifier, windows_each: in
         power[_PLAIN_WINDOWS:] = augment(power, str(number), copy=1)[_PLAIN_WINDOWS:]
         inputs = spectrograms(power).to(classifier.centre.device)
         outputs = torch.full((len(inputs),), classifier.output_of(split.sounds.labels[number]))
-        made = (*sound_inputs(classifier, inputs), window_maps(classifier, inputs, outputs))
+        features = classifier.embed(classifier.encoder.measure(inputs))
+        made = (sketch(inputs), features, window_maps(classifier, inputs, outputs))
         parts.append([torch.full((len(inputs),), number), *(v.half().cpu() for v in made)])
     if not parts:
         return [torch.zeros(0, dtype=torch.long)] * 4

@@ -1,6 +1,8 @@
 """What a model says of a photo, a recording or both."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,3 +22,32 @@ class Answer:
     photo_map: NDArray[np.float32] | None = field(default=None, repr=False)
     """The evidence for `label`, from 0 to 1, over the whole upright photo."""
     sound_map: NDArray[np.float32] | None = field(default=None, repr=False)
+    """The same over the recording: a row for each of `sound_hertz`, and columns that divide
+    `sound_seconds` evenly."""
+    sound_hertz: NDArray[np.float64] | None = field(default=None, repr=False)
+    sound_seconds: float | None = field(default=None, repr=False)
+    photo_label: str | None = None
+    """The answer from the photo alone."""
+    sound_label: str | None = None
+    photo_share: float = 0.0
+    """The photo's part of the evidence for `label`."""
+
+    @property
+    def sound_share(self) -> float:
+        return 1 - self.photo_share
+
+    @property
+    def disagree(self) -> bool:
+        """Whether the photo and the sound, each taken alone, name different species."""
+        return len({self.photo_label, self.sound_label} - {None}) > 1
+
+
+def decide(
+    classes: Sequence[str], probabilities: NDArray[Any], floor: float, known: bool
+) -> Answer:
+    """The candidates are the best class and all whose probability reaches `floor`."""
+    order = np.argsort(-probabilities, kind="stable")
+    ranked = {classes[number]: float(probabilities[number]) for number in order}
+    label = classes[order[0]]
+    candidates = tuple(name for name, p in ranked.items() if p >= floor or name == label)
+    return Answer(label, ranked[label], known, candidates, ranked)

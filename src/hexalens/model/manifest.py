@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -10,6 +10,15 @@ from hexalens.errors import InputError
 
 FILE = "manifest.json"
 FORMAT = 1
+
+SVM_FILE = "photo/svm.safetensors"
+NET_FILE = "photo/selection.safetensors"
+SOUND_FILE = "sound/classifier.safetensors"
+FUSION_FILE = "sound/fusion.safetensors"
+
+
+def backbone_file(view: str) -> str:
+    return f"photo/backbones/{view}.safetensors"
 
 
 class Part(BaseModel):
@@ -37,6 +46,8 @@ class Looking(Part):
     region_views: list[str]
     threshold: float
     whole_photo: bool
+    token_view: str | None
+    """The backbone whose tokens the fusion net takes, if that net has a say in answers."""
 
 
 class Head(Part):
@@ -53,6 +64,15 @@ class PhotoPart(Part):
     head: Head
 
 
+class SoundPart(Part):
+    front_end: dict[str, int]
+    """The fields of `sound.front_end.FrontEnd`."""
+    head: Head
+    fusion: dict[str, Any]
+    """The fields of `fusion.net.FusionConfig`."""
+    pair_candidate_floor: float
+
+
 class Manifest(Part):
     format: int = FORMAT
     code: str
@@ -61,6 +81,7 @@ class Manifest(Part):
     """Whether it was trained on any synthetic file."""
     classes: list[str]
     photo: PhotoPart | None
+    sound: SoundPart | None
     files: dict[str, str]
     """The digest of every other file in the folder."""
 

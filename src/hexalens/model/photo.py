@@ -14,8 +14,9 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from hexalens.classify.svm import KernelSVM
-from hexalens.device import Halving, batch_size, pick_device
-from hexalens.model.manifest import PhotoPart
+from hexalens.device import Halving
+from hexalens.fusion.answers import Sighting
+from hexalens.model.manifest import NET_FILE, SVM_FILE, PhotoPart, backbone_file
 from hexalens.photo.backbones import Pass, load_backbone
 from hexalens.photo.cams import locate
 from hexalens.photo.evidence import evidence_map
@@ -24,13 +25,6 @@ from hexalens.photo.pixels import WHOLE, Box, squash
 from hexalens.photo.regions import key_cells, pool, show_region, token_weights
 from hexalens.photo.selection import fuse, selection_net
 from hexalens.store import Record
-
-SVM_FILE = "photo/svm.safetensors"
-NET_FILE = "photo/selection.safetensors"
-
-
-def backbone_file(view: str) -> str:
-    return f"photo/backbones/{view}.safetensors"
 
 
 class _Block(NamedTuple):
@@ -48,11 +42,10 @@ def _pooled(tokens: Tensor, weights: Tensor) -> _Block:
 class PhotoModel:
     """`look` runs the backbones and gives a *sight* of each photo; the rest works from sights."""
 
-    def __init__(self, folder: Path, part: PhotoPart, device_name: str) -> None:
-        self.part = part
+    def __init__(self, folder: Path, part: PhotoPart, device: torch.device) -> None:
+        self.head = part.head
         self.looking = looking = part.looking
-        self.device = device = pick_device(device_name)
-        self.batch_size = batch_size(device)
+        self.device = device
         self.backbones = {
             view: load_backbone(view, device, folder / backbone_file(view))
             for view in looking.backbones
@@ -65,20 +58,22 @@ class PhotoModel:
         }
 
     def look(self, photos: list[Image.Image], explainable: bool) -> list[Record]:
-        """Each photo's `features`. An explainable sight also holds each view's locator
-        (`map VIEW`), the `fused` map, and each block's `cells N` and `box N`."""
+        """Each photo's `features`, and its `tokens` where fusion takes them. An explainable sight
+        also has each view's locator (`map VIEW`), the `fused` map, and each block's `cells N` and
+        `box N`."""
         return self._looks[explainable](photos)
 
-    def judge(self, sights: list[Record]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Calibrated log-probabilities (photo, class), and familiarity (photo,)."""
+    def judge(self, sights: list[Record]) -> list[Sighting]:
         features = self._stack(sights, "features")
-        log_p = self.svm(features).log_softmax(dim=1)
-        return log_p.cpu().numpy(), self.svm.familiarity(features).cpu().numpy()
+        logits, familiarity = self.svm(features).cpu().numpy(), self.svm.familiarity(features)
+        tokens = [sight.get("tokens", np.empty(0)) for sight in sights]
+        return list(map(Sighting, logits, familiarity.tolist(), tokens))
 
-    def evidence(self, sights: list[Record], classes: list[int]) -> NDArray[np.float32]:
+    def evidence(self, sights: list[Record], labels: list[str]) -> NDArray[np.float32]:
         """What speaks for the given class in each explainable sight, on a square grid."""
         features = self._stack(sights, "features")
-        gradients = self.svm.gradients(features, self._tensor(np.array(classes)))
+        classes = np.array([self.head.classes.index(label) for label in labels])
+        gradients = self.svm.gradients(features, self._tensor(classes))
         cells = [self._stack(sights, f"cells {n}") for n in range(len(gradients))]
         boxes = [self._stack(sights, f"box {n}") for n in range(len(gradients))]
         return evidence_map(cells, gradients, boxes).cpu().numpy()
@@ -92,13 +87,16 @@ class PhotoModel:
             passes[view], locators[view] = locate(backbone, backbone.images(pixels), looking.method)
         fused = fuse(list(locators.values()), looking.shared, looking.disputed, self.net).half()
 
+        def tokens(view: str) -> Tensor:
+            return self.backbones[view].tokens(
+                (passes.get(view) or self._pass(view, pixels)).hidden
+            )
+
         whole = (WHOLE,) * len(photos)
         blocks = [self._block(view, passes[view], whole) for view in passes if looking.whole_photo]
         if looking.mode == "pool":
             weights = self._tensor(token_weights(fused.cpu().numpy(), looking.threshold))
-            for view in looking.region_views:
-                seen = passes.get(view) or self._pass(view, pixels)
-                blocks.append(_pooled(self.backbones[view].tokens(seen.hidden), weights))
+            blocks += [_pooled(tokens(view), weights) for view in looking.region_views]
         else:
             regions = zip(photos, key_cells(fused.cpu().numpy(), looking.threshold), strict=True)
             shown, boxes = zip(*(show_region(*each, looking.mode) for each in regions), strict=True)
@@ -106,6 +104,8 @@ class PhotoModel:
                 blocks.append(self._block(view, self._pass(view, shown), boxes))
 
         sight = {"features": torch.cat([block.feature for block in blocks], dim=1)}
+        if looking.token_view:
+            sight["tokens"] = tokens(looking.token_view).half()
         if explainable:
             sight |= {"fused": fused, **{f"map {view}": m for view, m in locators.items()}}
             for n, block in enumerate(blocks):

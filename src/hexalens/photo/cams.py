@@ -4,12 +4,15 @@ Activations and gradients are (batch, channel, height, width); maps are (batch, 
 """
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from hexalens.photo.backbones import Backbone, Pass
 from hexalens.photo.maps import normalise
+
+if TYPE_CHECKING:
+    from hexalens.photo.backbones import Backbone, Pass
 
 
 def grad_cam(activations: Tensor, gradients: Tensor) -> Tensor:
@@ -36,7 +39,7 @@ GRADIENT_CAMS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 }
 
 
-def locate(backbone: Backbone, images: Tensor, method: str) -> tuple[Pass, Tensor]:
+def locate(backbone: "Backbone", images: Tensor, method: str) -> tuple["Pass", Tensor]:
     """One pass over `images`, and the locator maps in [0, 1] at the backbone's own grid.
 
     A locator explains the backbone's own top class, or is the class token's attention where

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
-from hexalens.data.media import require_unchanged
-from hexalens.data.photos import read_photo
 from hexalens.data.prefetch import prefetch
 from hexalens.device import Halving, batch_size, pick_device
 from hexalens.photo.augmentation import augment
@@ -60,9 +58,7 @@ def to_records(batch: dict[str, Tensor]) -> list[Record]:
 
 
 def _read(shot: Shot) -> Image.Image:
-    photo = read_photo(shot.path)
-    require_unchanged(shot.path, shot.digest)
-    return augment(photo, shot.recipe)
+    return augment(shot.read(), shot.recipe)
 
 
 def _run(

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from hexalens.device import batch_size, pick_device, send
 from hexalens.photo.selection import fuse, selection_net
-from hexalens.photo.selection_training import train_selection_net
 from hexalens.store import Record
 
 
 def net_weights(views: int, shared: float, disputed: float, seed: int, device: str) -> Record:
+    from hexalens.photo.selection_training import train_selection_net  # It alone needs timm.
+
     net = train_selection_net(views, shared, disputed, seed, pick_device(device))
     return {name: tensor.cpu().numpy() for name, tensor in net.state_dict().items()}
 

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from PIL import Image
+
+from hexalens.data.media import require_unchanged
+from hexalens.data.photos import read_photo
+
 
 @dataclass(frozen=True)
 class Shot:
@@ -14,3 +19,9 @@ class Shot:
     def key(self) -> str:
         """All that its pixels depend on, and so neither its name nor its label."""
         return f"{self.digest} {self.recipe}"
+
+    def read(self) -> Image.Image:
+        """The photo before its augmentation."""
+        photo = read_photo(self.path)
+        require_unchanged(self.path, self.digest)
+        return photo

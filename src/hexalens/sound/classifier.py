@@ -23,6 +23,12 @@ class Hearing:
     """Calibrated, in the order of `SoundClassifier.classes`."""
     familiarity: float
     """From 0 to 1: how like the training recordings it is."""
+    spectrograms: Tensor
+    """(window, band, frame). This and the next two are kept for maps and fusion to start from."""
+    features: Tensor
+    """(window, feature)"""
+    say: Tensor
+    """(window,) each one's weight in the answer."""
 
 
 def gaussian_kernel(points: Tensor, landmarks: Tensor) -> Tensor:
@@ -77,12 +83,14 @@ class SoundClassifier(nn.Module):
     def hear(self, windows: Windows) -> Hearing:
         """Pool one recording's windows into its answer."""
         power = unpack(windows).to(self.centre.device)
-        points = self.embed(self.encoder.measure(spectrograms(power)))
+        inputs = spectrograms(power)
+        points = self.embed(self.encoder.measure(inputs))
         similarities = gaussian_kernel(points, self.landmarks)
         say = pooling_weights(power)
         scores = say @ similarities @ self.weights
         familiar = say @ familiarity(similarities) * songfulness(scores)
-        return Hearing((scores / self.temperature).cpu().numpy(), float(familiar))
+        logits = (scores / self.temperature).cpu().numpy()
+        return Hearing(logits, float(familiar), inputs, points, say)
 
     def output_of(self, study_class: int) -> int:
         """Which output stands for a class of the study."""

@@ -14,15 +14,16 @@ _RANGE_DB = 60
 
 
 def draw_sound_map(
-    front_end: FrontEnd, recording: Recording, sound_map: NDArray[np.float32], title: str
+    front_end: FrontEnd, recording: Recording, sound_map: NDArray[np.float32], start: float
 ) -> Figure:
+    """`start` is the time, in its file, at which the recording begins."""
     power = mel_spectrogram(front_end, recording)
     power = functional.adaptive_max_pool1d(power, min(power.shape[1], _WIDEST))
     decibels = 10 * (power / power.max().clamp_min(1e-20) + 1e-12).log10().numpy()
     columns = sound_map.shape[1]
     heat = np.maximum.reduceat(sound_map, np.arange(0, columns, -(-columns // _WIDEST)), axis=1)
 
-    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    figure = Figure(figsize=(8, 3.6), layout="constrained")
     top, bottom = figure.subplots(2, sharex=True)
     panels = (
         (top, decibels, "gray_r", (-_RANGE_DB, 0), "Level (dB)"),
@@ -31,10 +32,9 @@ def draw_sound_map(
     for axes, values, colours, limits, name in panels:
         seconds = (np.arange(values.shape[1]) + 0.5) * recording.seconds / values.shape[1]
         mesh = axes.pcolormesh(
-            seconds, front_end.band_centres / 1000, values, cmap=colours, clim=limits
+            start + seconds, front_end.band_centres / 1000, values, cmap=colours, clim=limits
         )
         axes.set_ylabel("Frequency (kHz)")
         figure.colorbar(mesh, label=name, pad=0.01)
-    top.set_title(title, parse_math=False)
     bottom.set_xlabel("Time (s)")
     return figure

@@ -6,22 +6,21 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from hexalens.sound.classifier import SoundClassifier
+from hexalens.sound.classifier import Hearing, SoundClassifier
 from hexalens.sound.front_end import BANDS, COLUMNS
 from hexalens.sound.integrated_gradients import integrated_gradients
-from hexalens.sound.windows import Excerpt, pooling_weights, spectrograms, to_timeline, unpack
+from hexalens.sound.windows import Excerpt, to_timeline
 
 _NEIGHBOURHOOD = 5
 """The standard deviation, in bands, of the Gaussian that says which are around a cell."""
 
 
 def exact_sound_map(
-    classifier: SoundClassifier, source: Excerpt, study_class: int
+    classifier: SoundClassifier, source: Excerpt, heard: Hearing, study_class: int
 ) -> NDArray[np.float32]:
     """The recording's map by Integrated Gradients; see `recording_map`."""
-    inputs = spectrograms(unpack(source.windows)).to(classifier.centre.device)
-    outputs = torch.full((len(inputs),), classifier.output_of(study_class))
-    return recording_map(window_maps(classifier, inputs, outputs), source)
+    outputs = torch.full((len(heard.say),), classifier.output_of(study_class))
+    return recording_map(window_maps(classifier, heard.spectrograms, outputs), heard.say, source)
 
 
 def window_maps(classifier: SoundClassifier, inputs: Tensor, outputs: Tensor) -> Tensor:
@@ -40,14 +39,13 @@ def window_maps(classifier: SoundClassifier, inputs: Tensor, outputs: Tensor) ->
     return _to_peak(shrunk[0] * balance.relu()[..., None])
 
 
-def recording_map(maps: Tensor, source: Excerpt) -> NDArray[np.float32]:
+def recording_map(maps: Tensor, say: Tensor, source: Excerpt) -> NDArray[np.float32]:
     """Join windows' maps, each as strong as its say in the answer.
 
     The result is (band, column) in [0, 1]. Its rows are `FrontEnd.band_centres`, lowest first,
     and its columns divide the whole recording evenly.
     """
-    say = pooling_weights(unpack(source.windows))
-    return _to_peak(to_timeline(maps.cpu() * say[:, None, None], source)).numpy()
+    return _to_peak(to_timeline(maps * say[:, None, None], source)).cpu().numpy()
 
 
 def _to_peak(maps: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from torch.nn import functional
 from hexalens.classify.calibration import fit_temperature, log_loss
 from hexalens.classify.folds import grouped_folds
 from hexalens.classify.novelty import familiarity
-from hexalens.classify.training import _choose_landmarks, _inverse_root
+from hexalens.classify.nystrom import choose_landmarks, inverse_root
 from hexalens.progress import track
 from hexalens.sound.augment import augment, bare_noise
 from hexalens.sound.classifier import SoundClassifier, gaussian_kernel, songfulness
@@ -80,7 +80,7 @@ def fit_sound(
     centre, scale = _standardisation(rows.features)
     points = rows.features.sub_(centre).div_(scale)
     targets = torch.from_numpy(np.append(truth, len(classes)))[rows.recording]
-    chosen = _choose_landmarks(targets.numpy(), landmarks, seed)
+    chosen = choose_landmarks(targets.numpy(), landmarks, seed)
     machine = _LeastSquares(points, targets, points[chosen])
 
     fold_of = grouped_folds(truth, groups, folds, seed)
@@ -127,7 +127,7 @@ class _LeastSquares:
         self.points, self.targets, self.landmarks = points, targets, landmarks
         self.counts = targets.bincount().float()
         self.counts[-1] /= _NOISE_WEIGHT
-        self.whitening = _inverse_root(gaussian_kernel(landmarks.double(), landmarks.double()))
+        self.whitening = inverse_root(gaussian_kernel(landmarks.double(), landmarks.double()))
         self.gram, self.moments = self._normal_equations(torch.ones(len(points), dtype=torch.bool))
 
     def kernels(self, selected: Tensor) -> Iterator[tuple[Tensor, Tensor]]:

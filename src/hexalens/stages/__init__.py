@@ -5,5 +5,5 @@ A stage imports torch only once it knows that there is work for it.
 
 STAGES = (
     "check", "ingest", "embed", "split", "augment", "cams", "select", "regions", "svm",
-    "package", "evaluate", "register",
+    "spectrograms", "sound", "tokens", "eam", "package", "evaluate", "register",
 )  # fmt: skip

@@ -9,7 +9,7 @@ from hexalens.stages import files
 
 
 def run(params: Params) -> None:
-    shots = pd.read_parquet(files.TRAIN).query("modality == 'photo'").assign(recipe="")
+    shots = pd.read_parquet(files.PHOTOS).assign(recipe="")
     train = shots[shots["split"] == "train"]
     if len(train):
         digests, augment = train["digest"].tolist(), params.augment
@@ -21,5 +21,5 @@ def run(params: Params) -> None:
 
     shots["original"] = shots["recipe"] == ""
     shots[["path", "digest", "recipe"]].to_parquet(files.SHOTS, index=False)
-    labels = shots[["label", "split", "cluster", "pair", "original"]]
+    labels = shots[["label", "split", "cluster", "original"]]
     labels.to_parquet(files.SHOT_LABELS, index=False)

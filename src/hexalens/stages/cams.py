@@ -11,7 +11,7 @@ def run(params: Params, view: str) -> None:
     folder = files.fresh(files.CAMS / view)
     if not (shots := read_shots()):
         return
-    shelf = view_shelf(shots, view, params.cams.method, params)
+    shelf = view_shelf(shots, view, params)
     keys = [shot.key for shot in shots]
     np.save(folder / "features.npy", shelf.stack(keys, "feature"))
     np.save(folder / "maps.npy", shelf.stack(keys, "map"))

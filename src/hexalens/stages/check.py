@@ -49,7 +49,7 @@ def _check_views(views: list[str]) -> None:
 def _outside_fingerprint(sources: list[Path]) -> str:
     """Changes when a file of a source that lies outside the study does, by its size and time."""
     if not sources:
-        return ""
+        return "none"
     from hexalens.data.sources import files_of
 
     states = [(p, p.stat().st_size, p.stat().st_mtime_ns) for s in sources for p in files_of(s)]

@@ -1,6 +1,6 @@
 """The packaged model on the test files: metrics, plots, heatmaps and the report."""
 
-from collections.abc import Iterator
+import math
 from pathlib import Path
 from typing import Any
 
@@ -8,49 +8,50 @@ import numpy as np
 import pandas as pd
 
 from hexalens.data.boxes import CORNERS
+from hexalens.data.clips import Clip
 from hexalens.data.photos import read_photo
-from hexalens.data.prefetch import batched
 from hexalens.data.spreadsheets import write_csv
 from hexalens.evaluate.gallery import Exhibit, choose, photo_panels
 from hexalens.evaluate.localisation import score_maps
 from hexalens.evaluate.metrics import Scores, score
-from hexalens.evaluate.pictures import side_by_side
+from hexalens.evaluate.pictures import side_by_side, sound_picture
 from hexalens.evaluate.report import render_report
 from hexalens.model.answer import Answer
 from hexalens.model.predictor import Model, spread_over
 from hexalens.params import Params
-from hexalens.progress import say
+from hexalens.progress import say, track
 from hexalens.stages import files
-from hexalens.stages.sights import sights_of
-from hexalens.store import Record
+from hexalens.stages.cases import Case, answer_cases, cases_by_input
+
+_PREDICTION_COLUMNS = ("input", "photo", "sound", "actual", "predicted", "confidence", "known")
 
 
 def run(params: Params) -> None:
     model = Model(files.MODEL, params.device)
     test = pd.read_parquet(files.TEST)
     synthetic = model.manifest.synthetic or bool(test["synthetic"].any())
+    inputs = cases_by_input(test, params.seed)
     metrics: dict[str, Any] = {"synthetic": synthetic}
     scores, gallery, predictions = {}, {}, []
 
-    for kind, rows in test.groupby("modality"):
-        labels = rows["label"].tolist()
-        answers = [answer for _, answer in _answers(model, rows, maps=False)]
-        scores[kind] = score(labels, answers, (~rows["copy_in_train"]).tolist())
-        metrics[kind] = scores[kind].summary | {"split": rows["split"].iloc[0]}
-        gallery[kind] = _exhibits(
-            model, rows.iloc[choose(labels, answers, params.evaluate.gallery)]
-        )
-        predictions += [
-            [kind, path, "", label, answer.label, round(answer.confidence, 4), answer.known]
-            for path, label, answer in zip(rows["path"], labels, answers, strict=True)
-        ]
-        say(_headline(kind, metrics[kind]) + (" (synthetic data)" if synthetic else ""))
-    if located := _score_heatmaps(model, params.evaluate.boxed):
-        metrics["photo_map"] = located
+    for kind, cases in inputs.items():
+        labels = [case.label for case in cases]
+        answers = [answer for _, answer in answer_cases(model, cases, maps=False)]
+        unseen = [not any(row.copy_in_train for row in case.rows) for case in cases]
+        scores[kind] = score(labels, answers, unseen)
+        metrics[kind] = scores[kind].summary | {"split": max(r.split for r in cases[0].rows)}
+        if kind == "both":
+            metrics[kind]["real_pairs"] = sum(c.photo.pair == c.sound.pair != "" for c in cases)
+        say(_headline(kind, metrics[kind]) + " (synthetic data)" * synthetic)
+
+        shown = choose(labels, answers, math.ceil(params.evaluate.gallery / len(inputs)))
+        gallery[kind] = _exhibits(model, [cases[row] for row in shown])
+        predictions += [_prediction(kind, *each) for each in zip(cases, answers, strict=True)]
+    metrics |= _score_photo_maps(model, params.evaluate.maps)
+    metrics |= _score_sound_maps(model, inputs.get("sound", [])[: params.evaluate.maps])
 
     files.write_json(files.METRICS, metrics)
-    header = ["input", "photo", "sound", "actual", "predicted", "confidence", "known"]
-    write_csv(files.PREDICTIONS, header, predictions)
+    write_csv(files.PREDICTIONS, _PREDICTION_COLUMNS, predictions)
     _write_plots(scores, synthetic)
     _write_heatmaps(gallery, synthetic)
     skipped = pd.read_csv(files.SKIPPED, dtype=str, na_filter=False).to_numpy().tolist()
@@ -58,37 +59,61 @@ def run(params: Params) -> None:
     files.REPORT.write_text(page, encoding="utf-8")
 
 
-def _answers(model: Model, rows: pd.DataFrame, maps: bool) -> Iterator[tuple[Record, Answer]]:
-    sights = sights_of(model, rows["path"].tolist(), rows["digest"].tolist(), explainable=maps)
-    for batch in batched(sights, 32):
-        yield from zip(batch, model.answer(batch, maps), strict=True)
+def _prediction(kind: str, case: Case, answer: Answer) -> list[object]:
+    paths = [row and row.path for row in case]
+    return [kind, *paths, case.label, answer.label, round(answer.confidence, 4), answer.known]
 
 
-def _exhibits(model: Model, rows: pd.DataFrame) -> list[Exhibit]:
+def _exhibits(model: Model, cases: list[Case]) -> list[Exhibit]:
     exhibits = []
-    for row, (sight, answer) in zip(rows.itertuples(), _answers(model, rows, True), strict=True):
-        panels = photo_panels(read_photo(Path(row.path)), sight, answer, model.photo.looking)
-        exhibits.append(Exhibit(row.path, row.label, answer, panels))
+    answered = list(answer_cases(model, cases, maps=True))
+    for case, ((sight, _), answer) in zip(track(cases, "Drawing"), answered, strict=True):
+        panels = {}
+        if sight:
+            panels = photo_panels(
+                read_photo(Path(case.photo.path)), sight, answer, model.photo.looking
+            )
+        if case.sound:
+            panels = {name: panels[name] for name in ("photo", "evidence") if panels}
+            clip = Clip.of(case.sound)
+            panels["sound"] = sound_picture(model.sound.front_end, clip.read(), answer, clip.start)
+        exhibits.append(
+            Exhibit(" + ".join(row.path for row in case.rows), case.label, answer, panels)
+        )
     return exhibits
 
 
-def _score_heatmaps(model: Model, most: int) -> dict[str, float] | None:
+def _score_photo_maps(model: Model, most: int) -> dict[str, Any]:
     boxes = pd.read_parquet(files.BOXES)
     photos = boxes.drop_duplicates("digest").sort_values("digest").head(most)
     if photos.empty or not model.manifest.photo:
-        return None
-    maps, truths = [], []
-    for row, (_, answer) in zip(photos.itertuples(), _answers(model, photos, True), strict=True):
-        assert answer.photo_map is not None
-        maps.append(spread_over(answer.photo_map, (224, 224)))
-        truths.append(boxes.loc[boxes["digest"] == row.digest, list(CORNERS)].to_numpy().tolist())
-    return score_maps(maps, truths)
+        return {}
+    answered = answer_cases(model, [Case(photo=row) for row in photos.itertuples()], maps=True)
+    maps = [spread_over(np.asarray(answer.photo_map), (224, 224)) for _, answer in answered]
+    corners = boxes.set_index("digest")[list(CORNERS)]
+    truths = [corners.loc[[digest]].to_numpy().tolist() for digest in photos["digest"]]
+    return {"photo_map": score_maps(maps, truths)}
+
+
+def _score_sound_maps(model: Model, cases: list[Case]) -> dict[str, Any]:
+    """How closely the decoder follows Integrated Gradients, over the windows that were heard."""
+    if not cases:
+        return {}
+    correlations = []
+    both_ways = (answer_cases(model, cases, maps=True, exact=exact) for exact in (False, True))
+    for (_, decoded), (_, exact) in zip(*both_ways, strict=True):
+        maps = np.stack([np.asarray(answer.sound_map) for answer in (decoded, exact)])
+        heard = maps[:, :, maps.any(axis=(0, 1))].reshape(2, -1)
+        correlations.append(np.corrcoef(heard)[0, 1] if heard.any(axis=1).all() else 0)
+    return {
+        "sound_map": {"files": len(cases), "correlation": round(float(np.mean(correlations)), 4)}
+    }
 
 
 def _headline(kind: str, metrics: dict[str, Any]) -> str:
     return (
         "{kind}: {split} accuracy {accuracy:.3f} ({accuracy_low:.3f} to {accuracy_high:.3f}), "
-        "macro F1 {macro_f1:.3f}, on {files} files"
+        "macro F1 {macro_f1:.3f}, on {files} inputs"
     ).format(kind=kind, **metrics)
 
 

@@ -12,40 +12,46 @@ from hexalens.classify.calibration import candidate_floor
 from hexalens.classify.novelty import known_threshold
 from hexalens.data.media import digest_of, visible_files
 from hexalens.fingerprints import fingerprint
-from hexalens.model import manifest
-from hexalens.model.manifest import Head, Looking, Manifest, PhotoPart, Preprocessing
-from hexalens.params import Answers, Params
+from hexalens.model import manifest, predictor
+from hexalens.model.manifest import Head, Looking, Manifest, PhotoPart, Preprocessing, SoundPart
+from hexalens.params import DINO, Answers, Params
 from hexalens.stages import files
+from hexalens.stages.excerpts import FRONT_END
+from hexalens.stages.held_out import HeldOut
 
 
 def run(params: Params) -> None:
     folder = files.fresh(files.MODEL)
-    train = pd.read_parquet(files.TRAIN).query("split == 'train'")
-    photo = _package_photo(folder, params) if "photo" in set(train["modality"]) else None
+    classes = files.read_json(files.CLASSES)
+    rows = pd.concat([pd.read_parquet(files.PHOTOS), pd.read_parquet(files.SOUNDS)])
+    fusion_votes = classes["sound"] and files.read_json(files.EAM / "net.json")["residual_weight"]
+    photo = (
+        _photo_part(classes, params, DINO if fusion_votes else None) if classes["photo"] else None
+    )
+    sound = _sound_part(classes, params) if classes["sound"] else None
     described = Manifest(
-        code=fingerprint("model.predictor"),
-        synthetic=bool(train["synthetic"].any()),
-        classes=sorted(set(train["label"])),
+        code=fingerprint(predictor.__name__.removeprefix("hexalens.")),
+        synthetic=bool(rows["synthetic"].any()),
+        classes=classes["all"],
         photo=photo,
+        sound=sound,
         files={p.relative_to(folder).as_posix(): digest_of(p) for p in visible_files(folder)},
     )
     files.write_json(folder / manifest.FILE, described.model_dump())
 
 
-def _package_photo(folder: Path, params: Params) -> PhotoPart:
-    from hexalens.model.photo import NET_FILE, SVM_FILE, backbone_file
+def _photo_part(classes: dict[str, list[str]], params: Params, token_view: str | None) -> PhotoPart:
     from hexalens.photo.backbones import save_weights
     from hexalens.photo.pixels import SIDE
 
-    backbones = {}
-    for view in dict.fromkeys([*params.cams.views, *params.regions.views]):
-        path = folder / backbone_file(view)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        backbones[view] = Preprocessing(side=SIDE, **save_weights(view, path))
-    shutil.copyfile(files.SVM / "svm.safetensors", folder / SVM_FILE)
+    views = dict.fromkeys(filter(None, [*params.cams.views, *params.regions.views, token_view]))
+    backbones = {
+        view: Preprocessing(side=SIDE, **save_weights(view, _place(manifest.backbone_file(view))))
+        for view in views
+    }
+    shutil.copyfile(files.SVM / "svm.safetensors", _place(manifest.SVM_FILE))
     if params.select.net:
-        shutil.copyfile(files.SELECT / "net.safetensors", folder / NET_FILE)
-
+        shutil.copyfile(files.SELECT / "net.safetensors", _place(manifest.NET_FILE))
     looking = Looking(
         backbones=backbones,
         **params.cams.model_dump(),
@@ -54,19 +60,60 @@ def _package_photo(folder: Path, params: Params) -> PhotoPart:
         region_views=params.regions.views,
         threshold=params.regions.threshold,
         whole_photo=params.svm.whole_photo,
+        token_view=token_view,
     )
-    svm = files.read_json(files.SVM / "svm.json")
-    head = _head(svm["classes"], files.SVM / "held-out.npz", params.answers)
-    return PhotoPart(looking=looking, widths=svm["widths"], head=head)
+    return PhotoPart(
+        looking=looking,
+        widths=files.read_json(files.SVM / "widths.json"),
+        head=_head(classes["photo"], HeldOut.load(files.SVM), params.answers),
+    )
 
 
-def _head(classes: list[str], held_out: Path, answers: Answers) -> Head:
-    with np.load(held_out) as held:
-        rows = held["calibrates"]
-        probabilities, truth = softmax(held["scores"][rows], axis=1), held["truth"][rows]
-        familiarity = torch.from_numpy(held["familiarity"][rows])
+def _sound_part(classes: dict[str, list[str]], params: Params) -> SoundPart:
+    shutil.copyfile(files.SOUND / "classifier.safetensors", _place(manifest.SOUND_FILE))
+    shutil.copyfile(files.EAM / "net.safetensors", _place(manifest.FUSION_FILE))
+    return SoundPart(
+        front_end=files.read_json(files.SOUND / FRONT_END),
+        head=_head(classes["sound"], HeldOut.load(files.SOUND), params.answers),
+        fusion=files.read_json(files.EAM / "net.json")["config"],
+        pair_candidate_floor=_pair_candidate_floor(classes, params) if classes["photo"] else 0,
+    )
+
+
+def _head(classes: list[str], held: HeldOut, answers: Answers) -> Head:
+    rows = held.calibrates
+    probabilities = softmax(held.logits[rows], axis=1)
     return Head(
         classes=classes,
-        candidate_floor=candidate_floor(probabilities, truth, answers.coverage),
-        known_threshold=known_threshold(familiarity, answers.accept),
+        candidate_floor=candidate_floor(probabilities, held.truth[rows], answers.coverage),
+        known_threshold=known_threshold(torch.from_numpy(held.familiarity[rows]), answers.accept),
     )
+
+
+def _pair_candidate_floor(classes: dict[str, list[str]], params: Params) -> float:
+    """From the product of out-of-fold scores, on files paired within their species."""
+    from hexalens.fusion.batches import Scores
+    from hexalens.fusion.floor import weighed
+    from hexalens.fusion.net import FusionConfig
+    from hexalens.fusion.pairs import MISSING, pair_up
+
+    config = FusionConfig.from_json(files.read_json(files.EAM / "net.json")["config"])
+    labels, evidence = [], []
+    for folder, witness in ((files.SVM, config.photo), (files.SOUND, config.sound)):
+        assert witness
+        held = HeldOut.load(folder)
+        rows = held.calibrates
+        labels.append(np.array(witness.classes)[held.truth[rows]])
+        scores = Scores(labels[-1], held.logits[rows], held.familiarity[rows])
+        evidence.append(scores.evidence(witness, len(classes["all"])))
+    unpaired = np.full(len(labels[1]), MISSING)
+    pairs = pair_up(labels[0], labels[1], unpaired, np.random.default_rng(0))
+    photos, sounds = torch.from_numpy(pairs[(pairs != MISSING).all(axis=1)]).T
+    product = weighed(evidence[0][photos], evidence[1][sounds]).sum(dim=0).softmax(dim=1)
+    return candidate_floor(product.numpy(), labels[1][sounds.numpy()], params.answers.coverage)
+
+
+def _place(name: str) -> Path:
+    path = files.MODEL / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

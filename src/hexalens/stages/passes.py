@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hexalens.params import DINO, Params
 from hexalens.photo.shots import Shot
@@ -16,11 +19,17 @@ def read_shots() -> list[Shot]:
     return [Shot(Path(row.path), row.digest, row.recipe) for row in rows.itertuples()]
 
 
-def view_shelf(
-    shots: Sequence[Shot], view: str, method: str, params: Params, tokens: bool = False
-) -> Shelf:
+def dino_arrays(photos: pd.DataFrame, name: str, params: Params) -> NDArray[Any]:
+    """DINOv2-S's `feature` or `tokens` of some manifest rows."""
+    if not (shots := [Shot(Path(row.path), row.digest) for row in photos.itertuples()]):
+        return np.empty((0, 1), np.float32)
+    return view_shelf(shots, DINO, params).stack([shot.key for shot in shots], name)
+
+
+def view_shelf(shots: Sequence[Shot], view: str, params: Params, tokens: bool = False) -> Shelf:
     """The shelf that holds a view's pass over each shot, under the shot's key."""
-    if view == DINO:  # One pass then serves `embed`, `cams` and pooling, whatever the method.
+    method: str = params.cams.method
+    if view == DINO:  # One pass then serves every stage, whatever the method.
         method, tokens = "attention", True
 
     def compute(missing: list[Shot]) -> Iterable[list[Record]]:

@@ -25,7 +25,7 @@ def run(params: Params) -> None:
 
 
 def _pooled(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -> NDArray[Any]:
-    shelf = view_shelf(shots, view, params.cams.method, params, tokens=True)
+    shelf = view_shelf(shots, view, params, tokens=True)
     records = shelf.read(shot.key for shot in shots)
     return np.stack(
         [

@@ -17,7 +17,11 @@ from hexalens.tracking.runs import RunRecord, log_run
 def run(params: Params) -> None:
     model = read_manifest(files.MODEL)
     scores = files.read_json(files.METRICS)
-    figures = pd.json_normalize({**scores, "svm": files.read_json(files.SVM_METRICS)}, sep="_")
+    fits = (files.SVM_METRICS, files.SOUND_METRICS, files.EAM_METRICS)
+    figures = pd.json_normalize(
+        scores | {p.stem + "_fit": files.read_json(p) for p in fits}, sep="_"
+    )
+    epochs = files.read_json(files.CURVES) if model.sound else []
     record = RunRecord(
         params={"profile": params.profile, **params.flat()},
         tags={
@@ -27,7 +31,7 @@ def run(params: Params) -> None:
             "synthetic": str(scores["synthetic"]).lower(),
         },
         metrics=figures.select_dtypes("number").iloc[0].to_dict(),
-        curves={},
+        epochs=epochs,
         artifacts=[
             files.PARAMS,
             files.METRICS,
@@ -35,6 +39,7 @@ def run(params: Params) -> None:
             files.PREDICTIONS,
             files.SKIPPED,
             files.HEATMAPS,
+            files.CURVES.parent,
         ],
         model=files.MODEL,
     )

@@ -29,7 +29,12 @@ def run(params: Params) -> None:
     write_csv(draft, ["digest", "split"], sorted(remembered.items()))
     draft.replace(files.SPLITS)
 
-    rows[rows["split"].isin(["train", "val"])].to_parquet(files.TRAIN, index=False)
+    classes = {}
+    for modality, path in (("photo", files.PHOTOS), ("sound", files.SOUNDS)):
+        own = rows[(rows["modality"] == modality) & rows["split"].isin(["train", "val"])]
+        own.to_parquet(path, index=False)
+        classes[modality] = sorted(set(own["label"][own["split"] == "train"]))
+    files.write_json(files.CLASSES, classes | {"all": sorted(set().union(*classes.values()))})
     # Data that give only train and val are scored on val, and the report says so.
     tested = rows["modality"].isin(rows["modality"][rows["split"] == "test"])
     rows[rows["split"] == np.where(tested, "test", "val")].to_parquet(files.TEST, index=False)

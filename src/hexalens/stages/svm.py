@@ -1,20 +1,20 @@
-"""The photo classifier, and its out-of-fold scores. The first stage that reads a label."""
+"""The photo classifier, and its out-of-fold scores. The first stage to learn from a label."""
 
 import numpy as np
 import pandas as pd
 
 from hexalens.params import Params
-from hexalens.progress import say
 from hexalens.stages import files
+from hexalens.stages.held_out import report_figures, save_held_out
 
 
 def run(params: Params) -> None:
-    folder = files.fresh(files.SVM)
+    files.fresh(files.SVM)
     rows = pd.read_parquet(files.SHOT_LABELS)
-    if rows.empty:
-        files.write_json(files.SVM_METRICS, {})
-        return
+    report_figures(files.SVM_METRICS, _fit(rows, params) if len(rows) else {})
 
+
+def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
     import torch
     from safetensors.torch import save_file
 
@@ -37,32 +37,9 @@ def run(params: Params) -> None:
         landmarks=params.svm.landmarks,
         seed=params.seed,
     )
-    save_file(fitted.svm.state_dict(), folder / "svm.safetensors")
-    files.write_json(
-        folder / "svm.json", {"classes": classes.tolist(), "widths": fitted.svm.widths}
-    )
+    save_file(fitted.svm.state_dict(), files.SVM / "svm.safetensors")
+    files.write_json(files.SVM / "widths.json", fitted.svm.widths)
 
-    # One row a shot, none scored by a model that trained on it.
-    validation = torch.from_numpy(np.concatenate([block[~train] for block in blocks], axis=1))
-    scores = np.empty((len(rows), len(classes)), np.float32)
-    scores[train], scores[~train] = fitted.out_of_fold, fitted.svm(validation).numpy()
-    familiarity = np.empty(len(rows), np.float32)
-    familiarity[train], familiarity[~train] = fitted.familiarity, fitted.svm.familiarity(validation)
-    scorable = np.zeros(len(rows), bool)
-    scorable[train] = fitted.scorable
-    truth = pd.Index(classes).get_indexer(rows["label"])
-    np.savez(
-        folder / "held-out.npz",
-        scores=scores,
-        familiarity=familiarity,
-        truth=truth,
-        calibrates=scorable,
-    )
-
-    right = scores.argmax(axis=1) == truth
-    metrics = {"C": fitted.cost}
-    for name, part in (("out_of_fold_accuracy", scorable), ("val_accuracy", ~train)):
-        if part.any():
-            metrics[name] = round(float(right[part].mean()), 4)
-    say(", ".join(f"{name} {value:g}" for name, value in metrics.items()))
-    files.write_json(files.SVM_METRICS, metrics)
+    rest = torch.from_numpy(np.concatenate([block[~train] for block in blocks], axis=1))
+    validation = fitted.svm(rest).numpy(), fitted.svm.familiarity(rest).numpy()
+    return {"C": fitted.cost} | save_held_out(files.SVM, rows, classes.tolist(), fitted, validation)

@@ -26,8 +26,9 @@ class HexalensModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         self.model = Model(Path(context.artifacts["model"]))
 
-    # MLflow would read annotations on `model_input` as a schema to enforce.
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
+    def predict(
+        self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None
+    ) -> pd.DataFrame:
         with tempfile.TemporaryDirectory() as scratch:
             rows = model_input.to_dict("records")
             queries = [_query(row, Path(scratch, str(number))) for number, row in enumerate(rows)]
@@ -44,10 +45,18 @@ def _query(row: dict[str, Any], stem: Path) -> Query:
                 files[column].write_bytes(base64.b64decode(text))
             except (binascii.Error, ValueError):
                 files[column].write_text("not base64, and so no photo or sound")
-    return Query(**files)
+    return Query(files.get("photo"), files.get("sound"))
 
 
-_FAILED = {"label": "", "confidence": 0.0, "known": False, "candidates": "[]", "error": ""}
+_FAILED = {
+    "label": "",
+    "confidence": 0.0,
+    "known": False,
+    "candidates": "[]",
+    "photo_share": 0.0,
+    "disagree": False,
+    "error": "",
+}
 
 
 def _row(answer: Answer | InputError) -> dict[str, Any]:
@@ -58,6 +67,8 @@ def _row(answer: Answer | InputError) -> dict[str, Any]:
         "confidence": answer.confidence,
         "known": answer.known,
         "candidates": json.dumps(answer.candidates, ensure_ascii=False),
+        "photo_share": answer.photo_share,
+        "disagree": answer.disagree,
     }
 
 

@@ -18,7 +18,7 @@ CHALLENGER = "challenger"
 logging.getLogger("mlflow").setLevel(logging.WARNING)
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 # Advice for models without a signature. Ours has one, and a photo is too large for an example.
-warnings.filterwarnings("ignore", ".*(Add type hints to the|An input example was not provided)")
+warnings.filterwarnings("ignore", ".*An input example was not provided")
 
 
 def tracking_uri(study: Path, create: bool = False) -> str:

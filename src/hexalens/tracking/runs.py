@@ -24,6 +24,8 @@ _SIGNATURE = ModelSignature(
             ColSpec("double", "confidence"),
             ColSpec("boolean", "known"),
             ColSpec("string", "candidates"),
+            ColSpec("double", "photo_share"),
+            ColSpec("boolean", "disagree"),
             ColSpec("string", "error"),
         ]
     ),
@@ -40,7 +42,8 @@ class RunRecord:
     params: Mapping[str, object]
     tags: Mapping[str, str]
     metrics: Mapping[str, float]
-    curves: Mapping[str, Sequence[float]]
+    epochs: Sequence[Mapping[str, float]]
+    """Each epoch's losses, which become curves."""
     artifacts: Sequence[Path]
     model: Path
 
@@ -70,8 +73,8 @@ def log_run(study: Path, record: RunRecord) -> Registration:
         mlflow.log_params(dict(record.params))
         points = [
             Metric(name, value, run.info.start_time, step)
-            for name, curve in record.curves.items()
-            for step, value in enumerate(curve)
+            for step, losses in enumerate(record.epochs)
+            for name, value in losses.items()
         ]
         registry.client.log_batch(run_id, points)
         for path in record.artifacts:

@@ -20,7 +20,9 @@ def clouds(size, classes=4, spread=1.0, seed=0):
 def fit(features, labels, groups=None, landmarks=2048, costs=(0.1, 1, 10)):
     groups = np.arange(len(labels)) if groups is None else groups
     blocks, everyone = [features[:, :5], features[:, 5:]], np.ones(len(labels), bool)
-    return fit_svm(blocks, labels, groups, everyone, costs=costs, folds=4, landmarks=landmarks, seed=0)
+    return fit_svm(
+        blocks, labels, groups, everyone, costs=costs, folds=4, landmarks=landmarks, seed=0
+    )
 
 
 def predict(fitted, features):
@@ -63,7 +65,9 @@ def test_strangers_are_less_familiar_than_the_threshold():
     threshold = known_threshold(fitted.familiarity, 0.95)
     own = torch.from_numpy(clouds(1000, spread=0.4, seed=1)[0])
     strangers = torch.randn(1000, 12, generator=torch.manual_seed(0))
-    assert (fitted.svm.familiarity(own) >= threshold).float().mean() == pytest.approx(0.95, abs=0.03)
+    assert (fitted.svm.familiarity(own) >= threshold).float().mean() == pytest.approx(
+        0.95, abs=0.03
+    )
     assert (fitted.svm.familiarity(strangers) >= threshold).float().mean() < 0.1
 
 

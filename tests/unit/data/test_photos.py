@@ -16,7 +16,12 @@ def difference(one, other):
 
 @pytest.mark.parametrize(
     ("name", "form", "mode"),
-    [("a.JPG", "JPEG", "CMYK"), ("a.jpg", "PNG", "RGBA"), ("a.tif", "TIFF", "RGB"), ("a.webp", "WEBP", "RGB")],
+    [
+        ("a.JPG", "JPEG", "CMYK"),
+        ("a.jpg", "PNG", "RGBA"),
+        ("a.tif", "TIFF", "RGB"),
+        ("a.webp", "WEBP", "RGB"),
+    ],
 )
 def test_one_picture_in_several_forms(tmp_path, name, form, mode):
     PHOTO.convert(mode).save(tmp_path / name, form)
@@ -41,7 +46,9 @@ def test_a_large_turned_photo_comes_upright_and_smaller(tmp_path):
     assert difference(photo.resize(PHOTO.size), PHOTO) < 4
 
 
-@pytest.mark.parametrize(("kept", "reason"), [(0, "the file is empty"), (1, "not a photo"), (3000, "damaged")])
+@pytest.mark.parametrize(
+    ("kept", "reason"), [(0, "the file is empty"), (1, "not a photo"), (3000, "damaged")]
+)
 def test_a_cut_off_file_gives_its_reason(tmp_path, kept, reason):
     path = tmp_path / "a.jpg"
     PHOTO.save(path)

@@ -58,7 +58,12 @@ def test_the_official_ip102_lists(shared_data):
 
 
 def test_class_folders_with_and_without_splits(tmp_path):
-    names = ["Train/bee/1.JPG", "validation/bee/2.png", "photos/moth é/male/3.jpg", "wasp/test/4.jpg"]
+    names = [
+        "Train/bee/1.JPG",
+        "validation/bee/2.png",
+        "photos/moth é/male/3.jpg",
+        "wasp/test/4.jpg",
+    ]
     litter = ["__MACOSX/bee/._1.JPG", "Train/bee/._1.JPG", "wasp/Thumbs.db", ".DS_Store", "a.txt"]
     listing = read_source(lay_out(tmp_path, [*names, *litter, "5.jpg", "wasp/6.nef"]))
     labelled = [row for row in summary(listing) if row[1]]
@@ -76,12 +81,18 @@ def test_a_studys_data_may_mix_layouts(tmp_path):
     lay_out(tmp_path, ["more/bee/5.jpg", "wasp/6.jpg", "boxes/7.jpg", "8.jpg", "trap/9.jpg"])
     (tmp_path / "trap.csv").write_text("photo,label,split\ntrap/9.jpg,moth,Validation\n")
     listing = read_study_data(tmp_path, [])
-    assert summary(listing)[3:] == [("5.jpg", "bee", ""), ("6.jpg", "wasp", ""), ("9.jpg", "moth", "val")]
+    assert summary(listing)[3:] == [
+        ("5.jpg", "bee", ""),
+        ("6.jpg", "wasp", ""),
+        ("9.jpg", "moth", "val"),
+    ]
     assert set(reasons(listing)) == {"4.jpg", "8.jpg"}
 
 
 def test_a_table_row_may_pair_a_photo_with_a_span_of_sound(tmp_path):
-    lay_out(tmp_path, {"t.csv": "photo;sound;label;start;end\na.jpg;a.wav;bee;0,5;2\n;b.wav;bee;;\n"})
+    lay_out(
+        tmp_path, {"t.csv": "photo;sound;label;start;end\na.jpg;a.wav;bee;0,5;2\n;b.wav;bee;;\n"}
+    )
     photo, sound, alone = read_source(tmp_path / "t.csv").entries
     assert photo.pair == sound.pair != alone.pair == ""
     assert (photo.span, sound.span, alone.span) == (None, (0.5, 2.0), None)
@@ -89,7 +100,10 @@ def test_a_table_row_may_pair_a_photo_with_a_span_of_sound(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("photo,kind\na.jpg,bee", "no label column"), ("photo,label,split\na.jpg,bee,dry", "line 2: the split")],
+    [
+        ("photo,kind\na.jpg,bee", "no label column"),
+        ("photo,label,split\na.jpg,bee,dry", "line 2: the split"),
+    ],
 )
 def test_a_table_that_cannot_label_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
@@ -104,7 +118,9 @@ def test_a_copied_table_works_without_the_originals(tmp_path):
     copy_source(own / "lists/t.csv", tmp_path / "data")
     shutil.rmtree(own)
     rows = tabulate(read_study_data(tmp_path / "data", []).entries)
-    found = {(r.path.removeprefix(f"{tmp_path}/data/t/"), r.label, r.reason) for r in rows.itertuples()}
+    found = {
+        (r.path.removeprefix(f"{tmp_path}/data/t/"), r.label, r.reason) for r in rows.itertuples()
+    }
     assert found == {
         ("a/1.jpg", "bee", ""),
         ("b/1.jpg", "moth", ""),
@@ -119,7 +135,10 @@ def test_sources_of_one_name_do_not_overwrite_each_other(tmp_path):
         source = lay_out(tmp_path / year / "trap", {"bee/1.jpg": year})
         copy_source(source, tmp_path / "data")
     listing = read_study_data(tmp_path / "data", [])
-    assert sorted((e.label, e.path.read_text()) for e in listing.entries) == [("bee", "2025"), ("bee", "2026")]
+    assert sorted((e.label, e.path.read_text()) for e in listing.entries) == [
+        ("bee", "2025"),
+        ("bee", "2026"),
+    ]
 
 
 def entries_of(*labels, split=""):
@@ -141,12 +160,20 @@ def test_a_random_subset_of_classes_follows_the_seed():
 
 def test_classes_by_name_and_a_misspelt_one():
     entries = entries_of("Honey bee", "moth", "wasp")
-    assert [e.label for e in keep_classes(entries, ["honey_bee", "wasp"], 0)] == ["Honey bee", "wasp"]
+    assert [e.label for e in keep_classes(entries, ["honey_bee", "wasp"], 0)] == [
+        "Honey bee",
+        "wasp",
+    ]
     with pytest.raises(HexalensError, match="did you mean 'moth'"):
         keep_classes(entries, ["mothh", "wasp"], 0)
 
 
 def test_the_cap_counts_each_class_and_given_split(tmp_path):
-    names = [f"{split}/{label}/{n}.jpg" for split in ("train", "test") for label in "ab" for n in range(5)]
+    names = [
+        f"{split}/{label}/{n}.jpg"
+        for split in ("train", "test")
+        for label in "ab"
+        for n in range(5)
+    ]
     rows = cap_classes(tabulate(read_source(lay_out(tmp_path, names)).entries), 2, seed=0)
     assert rows.groupby(["split", "label"]).size().tolist() == [2, 2, 2, 2]

@@ -27,7 +27,9 @@ def ledger(rows):
 def studies(draw):
     size = draw(st.integers(2, 30))
     labels = draw(st.lists(st.sampled_from("abc"), min_size=size, max_size=size))
-    groups = draw(st.lists(st.sampled_from(["", "", "", "g", "h", "i"]), min_size=size, max_size=size))
+    groups = draw(
+        st.lists(st.sampled_from(["", "", "", "g", "h", "i"]), min_size=size, max_size=size)
+    )
     row = st.integers(0, size - 1)
     return manifest(labels, groups), draw(st.lists(st.tuples(row, row), max_size=8))
 
@@ -50,7 +52,13 @@ def test_nothing_straddles_and_no_old_file_moves_as_a_study_grows(study, data):
 def test_each_class_is_split_in_the_shares():
     rows = split(manifest("a" * 200 + "b" * 20 + "c" * 4 + "d" * 2 + "e"))
     counts = pd.crosstab(rows["label"], rows["split"])[["train", "val", "test"]]
-    assert counts.to_numpy().tolist() == [[140, 20, 40], [14, 2, 4], [2, 1, 1], [1, 0, 1], [1, 0, 0]]
+    assert counts.to_numpy().tolist() == [
+        [140, 20, 40],
+        [14, 2, 4],
+        [2, 1, 1],
+        [1, 0, 1],
+        [1, 0, 0],
+    ]
 
 
 def test_the_seed_decides_and_the_order_of_files_does_not():

@@ -56,12 +56,16 @@ def test_a_workbook_gives_the_same_rows(tmp_path):
 
 
 @given(
-    labels=st.lists(st.text("abé ,;\t\"'0=", min_size=1).filter(lambda t: t == t.strip()), min_size=1),
+    labels=st.lists(
+        st.text("abé ,;\t\"'0=", min_size=1).filter(lambda t: t == t.strip()), min_size=1
+    ),
     separator=st.sampled_from(",;\t"),
 )
 def test_any_label_survives_any_separator(tmp_path_factory, labels, separator):
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows([["label", "photo"], *([x, "p.jpg"] for x in labels)])
+    csv.writer(text, delimiter=separator).writerows(
+        [["label", "photo"], *([x, "p.jpg"] for x in labels)]
+    )
     table = read(tmp_path_factory.mktemp("table"), text.getvalue())
     assert [label for _, label in content(table)] == labels
 
@@ -93,7 +97,9 @@ def test_a_bare_name_is_found_below_the_table_unless_it_is_ambiguous(tmp_path):
 
 
 def test_insectset459s_group_is_its_observation(tmp_path):
-    table = read(tmp_path, "file_name,species_name,group,observation,file\na.wav,x,Orthoptera,7,url")
+    table = read(
+        tmp_path, "file_name,species_name,group,observation,file\na.wav,x,Orthoptera,7,url"
+    )
     [row] = table.rows
     assert table.cell(row, "group") == "7"
     assert table.files(row) == [("file", "sound", tmp_path / "a.wav")]

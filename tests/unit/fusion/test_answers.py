@@ -20,14 +20,12 @@ def song(study, species, hiss=0.0):
 def ask(net, study, species, source, familiarity=0.8):
     split = study.validation
     seen = Sighting(split.photos.logits[species], familiarity, split.tokens[species])
-    return fuse(net, study.classifier, seen, study.classifier.hear(source.windows), source.windows)
+    return fuse(net, seen, study.classifier.hear(source.windows))
 
 
 def test_only_the_pair_gets_every_species_right(trained, study):
     verdicts = [ask(trained.net, study, species, song(study, species)) for species in range(6)]
     assert [verdict.probabilities.argmax() for verdict in verdicts] == list(range(6))
-    assert verdicts[1].disagree
-    assert not verdicts[5].disagree
     assert verdicts[1].photo_share < 0.5 < verdicts[3].photo_share
 
 
@@ -40,7 +38,7 @@ def test_a_song_drowned_in_noise_leaves_the_answer_to_the_photo(trained, study, 
 
 def test_an_unfamiliar_photo_leaves_the_answer_to_the_song(trained, study):
     verdict = ask(trained.net, study, 4, song(study, 5), familiarity=0.3)
-    assert (verdict.probabilities.argmax(), verdict.photo_class) == (5, 4)
+    assert verdict.probabilities.argmax() == 5
 
 
 def test_a_species_known_only_from_photos_wins_beside_a_song(trained, study):
@@ -63,8 +61,9 @@ def test_the_decoded_map_of_a_recording_is_like_the_exact_one(trained, study):
     correlations = []
     for species in range(6):
         source = song(study, species)
-        decoded = decoded_sound_map(trained.net, study.classifier, source, species)
-        exact = exact_sound_map(study.classifier, source, species)
+        heard = study.classifier.hear(source.windows)
+        decoded = decoded_sound_map(trained.net, source, heard, species)
+        exact = exact_sound_map(study.classifier, source, heard, species)
         assert (decoded.shape, decoded.min(), decoded.max()) == (exact.shape, 0, 1)
         correlations.append(np.corrcoef(decoded.ravel(), exact.ravel())[0, 1])
     assert np.mean(correlations) > 0.8

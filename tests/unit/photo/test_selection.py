@@ -45,7 +45,9 @@ def corner_map():
 
 
 def test_a_mask_blacks_out_all_but_the_key_region():
-    pixels, _ = show_region(Image.new("RGB", (90, 50), "white"), key_cells(corner_map(), 0.5), "mask")
+    pixels, _ = show_region(
+        Image.new("RGB", (90, 50), "white"), key_cells(corner_map(), 0.5), "mask"
+    )
     assert (pixels[:56, 168:] == 255).all()
     assert np.count_nonzero(pixels) == 56 * 56 * 3
 

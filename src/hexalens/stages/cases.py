@@ -1,0 +1,89 @@
+"""The packaged model's answers for a study's own files.
+
+What it sees and hears in them is stored for as long as it looks and listens the same way, so a
+new classifier is scored without running a backbone again.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hexalens.data.pairs import real_pairs
+from hexalens.data.prefetch import batched, prefetch
+from hexalens.device import batch_size
+from hexalens.fusion.pairs import MISSING, pair_up
+from hexalens.model.answer import Answer
+from hexalens.model.manifest import SVM_FILE
+from hexalens.model.predictor import Model, Observation
+from hexalens.photo.shots import Shot
+from hexalens.sound.extraction import to_excerpt
+from hexalens.stages.excerpts import excerpt_shelf
+from hexalens.store import Record, Shelf
+
+
+class Case(NamedTuple):
+    """The manifest rows of a photo, a recording, or one of each."""
+
+    photo: Any = None
+    sound: Any = None
+
+    @property
+    def rows(self) -> list[Any]:
+        return [row for row in self if row]
+
+    @property
+    def label(self) -> str:
+        return self.rows[0].label
+
+
+def cases_by_input(rows: pd.DataFrame, seed: int) -> dict[str, list[Case]]:
+    """`photo`, `sound` and `both`, as far as there are any.
+
+    Files that no table pairs are paired within their species, each one at least once.
+    """
+    photos, sounds = (rows[rows["modality"] == modality] for modality in ("photo", "sound"))
+    partners = np.full(len(sounds), MISSING)
+    for photo, sound in real_pairs(photos, sounds):
+        partners[sound] = photo
+    labels = (side["label"].to_numpy(str) for side in (photos, sounds))
+    pairs = pair_up(next(labels), next(labels), partners, np.random.default_rng(seed))
+    seen, heard = list(photos.itertuples()), list(sounds.itertuples())
+    cases = {
+        "photo": [Case(photo=row) for row in seen],
+        "sound": [Case(sound=row) for row in heard],
+        "both": [Case(seen[p], heard[s]) for p, s in pairs if MISSING not in (p, s)],
+    }
+    return {kind: found for kind, found in cases.items() if found}
+
+
+def answer_cases(
+    model: Model, cases: Sequence[Case], *, maps: bool, exact: bool = False
+) -> Iterator[tuple[Observation, Answer]]:
+    photos, sounds = [c.photo for c in cases if c.photo], [c.sound for c in cases if c.sound]
+    sights = _sights(model, photos, explainable=maps)
+    excerpts = map(to_excerpt, _excerpts(model, sounds))
+    observations = (
+        Observation(c.photo and next(sights), c.sound and next(excerpts)) for c in cases
+    )
+    for batch in batched(observations, 32):
+        yield from zip(batch, model.answer(batch, maps=maps, exact=exact), strict=True)
+
+
+def _sights(model: Model, rows: list[Any], explainable: bool) -> Iterator[Record]:
+    def compute(missing: list[Shot]) -> Iterator[list[Record]]:
+        for photos in prefetch(Shot.read, missing, batch_size(model.device)):
+            yield model.photo.look(photos, explainable)
+
+    files = model.manifest.files
+    weights = [files[name] for name in files if name.startswith("photo/") and name != SVM_FILE]
+    title = "Photos to explain" if explainable else "Photos to score"
+    shelf = Shelf(title, "model.photo", model.photo.looking.model_dump(), weights, explainable)
+    shelf.fill({row.digest: Shot(Path(row.path), row.digest) for row in rows}, compute)
+    yield from shelf.read(row.digest for row in rows)
+
+
+def _excerpts(model: Model, rows: list[Any]) -> Iterator[Record]:
+    yield from excerpt_shelf(rows, model.sound.front_end).read(row.id for row in rows)
