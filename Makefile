@@ -10,8 +10,9 @@ run: $(READY)
 	test -e data -o -e data.dvc || hexalens init .
 	$(BIN)/dvc repro
 
+# Studies spend much of their time importing, on one core, so two run side by side.
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 unit: $(READY)
 	$(BIN)/pytest tests/unit

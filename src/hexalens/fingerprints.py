@@ -12,11 +12,11 @@ _NO_EFFECT_ON_RESULTS = {"errors", "fingerprints", "params", "progress", "store"
 
 @cache
 def fingerprint(module: str) -> str:
-    """Covers `module` (such as `stages.svm`), its templates, and all that it imports from here."""
+    """Covers `module` (such as `stages.svm`), its template, and all that it imports from here."""
     digest = hashlib.sha256()
     for name in sorted(imported_by(module)):
         source = _source(name)
-        for path in sorted(source.parent.glob(f"{source.stem}.*")):
+        for path in filter(Path.exists, (source, source.with_suffix(".html"))):
             digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()[:32]
 

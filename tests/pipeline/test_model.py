@@ -116,6 +116,9 @@ def test_a_model_folder_holds_no_pickle_and_loads_offline(trained, tmp_path):
     photo = "data/photos/wasp/0-0.jpg"
     assert ",wasp," in study.run(*offline, "hexalens", "predict", photo, "--model", folder)
 
+    (folder / "photo/svm.safetensors").write_bytes(b"cut short")
+    with pytest.raises(hexalens.InputError, match=r"svm\.safetensors: damaged"):
+        hexalens.load(folder)
     (folder / "manifest.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(hexalens.InputError, match="needs a newer Hexalens"):
         hexalens.load(folder)

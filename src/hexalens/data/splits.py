@@ -31,7 +31,7 @@ def assign_splits(
     shares: Mapping[str, float],
     seed: int,
 ) -> pd.DataFrame:
-    """The manifest with every `split` filled in, a `cluster`, and `copy_in_train`.
+    """The manifest with every `split` filled in, a `cluster`, and `tied_to_train`.
 
     duplicates: (pair, 2) row numbers; remembered: side by file digest
     """
@@ -60,7 +60,7 @@ def assign_splits(
 
     rows["split"] = side
     rows["cluster"] = rows.groupby([clusters, side])["digest"].transform("min")
-    rows["copy_in_train"] = _has_copy_in_train(rows, duplicates)
+    rows["tied_to_train"] = _tied_to_train(rows, duplicates)
     return rows
 
 
@@ -109,9 +109,12 @@ def _members(clusters: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     return np.split(order, np.flatnonzero(np.diff(clusters[order])) + 1)
 
 
-def _has_copy_in_train(rows: pd.DataFrame, duplicates: NDArray[np.intp]) -> NDArray[np.bool_]:
+def _tied_to_train(rows: pd.DataFrame, duplicates: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Rows that a given split keeps apart from their own file, group or near-copy in train."""
     train = (rows["split"] == "train").to_numpy()
-    copied = rows["digest"].isin(rows["digest"][train]).to_numpy(copy=True)
+    tied = np.zeros(len(rows), bool)
+    for column in ("digest", "group"):
+        tied |= rows[column].isin(set(rows[column][train]) - {""}).to_numpy()
     both_ways = np.concatenate([duplicates, duplicates[:, ::-1]])
-    copied[both_ways[train[both_ways[:, 1]], 0]] = True
-    return copied & ~train
+    tied[both_ways[train[both_ways[:, 1]], 0]] = True
+    return tied & ~train

@@ -22,7 +22,7 @@ class Scores:
 
 
 def score(labels: Sequence[str], answers: Sequence[Answer], unseen: Sequence[bool]) -> Scores:
-    """`unseen` marks the files that have no near-copy among the training files."""
+    """`unseen` marks the files that have no near-copy, and none of their group, in train."""
     actual, predicted = np.array(labels), np.array([answer.label for answer in answers])
     right = actual == predicted
     classes = np.union1d(actual, predicted)

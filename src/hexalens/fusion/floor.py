@@ -8,8 +8,9 @@ from torch import Tensor
 
 _TRUSTED_SHARE = 0.98
 """This share of inputs like the training data count in full."""
-_FADE = 0.5
-"""Weight falls to 0 over this much of the way from the median familiarity to the trusted one."""
+_DOUBTED = 0.75
+"""Weight falls to 0 at this share of the trusted familiarity. A steeper fall would silence clean
+inputs that are just a little unusual."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Witness:
         scored = held_out_familiarity[~held_out_familiarity.isnan()].float()
         if not len(scored):
             return cls(classes, doubted=-2.0, trusted=-1.0)
-        trusted, typical = scored.quantile(torch.tensor([1 - _TRUSTED_SHARE, 0.5])).tolist()
-        return cls(classes, trusted - _FADE * max(typical - trusted, 0.02), trusted)
+        trusted = max(float(scored.quantile(1 - _TRUSTED_SHARE)), 1e-3)
+        return cls(classes, _DOUBTED * trusted, trusted)
 
     def evidence(self, logits: Tensor, familiarity: Tensor, study_classes: int) -> Evidence:
         """logits: (row, output), calibrated for equally likely classes; familiarity: (row,)"""

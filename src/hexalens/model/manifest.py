@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
+from hexalens.data.media import digest_of
 from hexalens.errors import InputError
 
 FILE = "manifest.json"
@@ -94,9 +95,11 @@ def read_manifest(folder: Path) -> Manifest:
             reason = f"has format {content['format']}, not {FORMAT}; it needs a newer Hexalens"
             raise InputError(path, reason)
         manifest = Manifest.model_validate(content)
-    except (OSError, ValueError, LookupError, TypeError, ValidationError) as error:
+    except (OSError, ValueError, LookupError, TypeError) as error:
         raise InputError(path, f"not a Hexalens model's manifest: {error}") from None
-    for name in manifest.files:
-        if not (folder / name).is_file():
-            raise InputError(folder / name, "missing from the model's folder")
+    for name, digest in manifest.files.items():
+        if digest_of(folder / name) != digest:
+            raise InputError(
+                folder / name, "damaged: it is not the file that the model was saved with"
+            )
     return manifest

@@ -8,8 +8,9 @@ from hexalens.stages.passes import read_shots, view_shelf
 
 
 def run(params: Params, view: str) -> None:
-    folder = files.fresh(files.CAMS / view)
-    if not (shots := read_shots()):
+    shots = read_shots()
+    folder = files.fresh(files.CAMS / view, unused=not shots)
+    if not shots:
         return
     shelf = view_shelf(shots, view, params)
     keys = [shot.key for shot in shots]

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 
 def run(params: Params) -> None:
-    files.fresh(files.EAM)
-    files.fresh(files.CURVES.parent)
     classes = files.read_json(files.CLASSES)
+    for folder in (files.EAM, files.CURVES.parent):
+        files.fresh(folder, unused=not classes["sound"])
     report_figures(files.EAM_METRICS, _train(classes, params) if classes["sound"] else {})
 
 

@@ -37,7 +37,7 @@ def run(params: Params) -> None:
     for kind, cases in inputs.items():
         labels = [case.label for case in cases]
         answers = [answer for _, answer in answer_cases(model, cases, maps=False)]
-        unseen = [not any(row.copy_in_train for row in case.rows) for case in cases]
+        unseen = [not any(row.tied_to_train for row in case.rows) for case in cases]
         scores[kind] = score(labels, answers, unseen)
         metrics[kind] = scores[kind].summary | {"split": max(r.split for r in cases[0].rows)}
         if kind == "both":
@@ -129,7 +129,7 @@ def _write_plots(scores: dict[str, Scores], synthetic: bool) -> None:
 
 
 def _write_heatmaps(gallery: dict[str, list[Exhibit]], synthetic: bool) -> None:
-    folder = files.fresh(files.HEATMAPS)
+    folder = files.fresh(files.HEATMAPS, unused=not any(gallery.values()))
     for kind, exhibits in gallery.items():
         for number, exhibit in enumerate(exhibits, start=1):
             verdict = "right" if exhibit.answer.label == exhibit.label else "wrong"

@@ -52,10 +52,12 @@ HEATMAPS = REPORTS / "heatmaps"
 PLOTS = REPORTS / "plots"
 
 
-def fresh(folder: Path) -> Path:
-    """An output folder, made empty."""
+def fresh(folder: Path, unused: bool = False) -> Path:
+    """An output folder, made empty. One that stays `unused` gets a note, or DVC would warn."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
+    if unused:
+        (folder / "unused.txt").write_text("This study has nothing to put here.\n")
     return folder
 
 

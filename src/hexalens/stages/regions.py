@@ -15,8 +15,9 @@ from hexalens.store import Record, Shelf, key_of
 
 
 def run(params: Params) -> None:
-    folder = files.fresh(files.REGIONS)
-    if not (shots := read_shots()):
+    shots = read_shots()
+    folder = files.fresh(files.REGIONS, unused=not shots)
+    if not shots:
         return
     fused = np.load(files.SELECT / "maps.npy")
     describe = _pooled if params.regions.mode == "pool" else _shown

@@ -13,8 +13,9 @@ from hexalens.store import Record, Shelf, key_of
 
 
 def run(params: Params) -> None:
-    folder = files.fresh(files.SELECT)
-    if not read_shots():
+    shots = read_shots()
+    folder = files.fresh(files.SELECT, unused=not shots)
+    if not shots:
         return
     select = params.select
     weights = _net_weights(params) if select.net else None

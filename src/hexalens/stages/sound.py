@@ -12,8 +12,8 @@ from hexalens.stages.held_out import report_figures, save_held_out
 
 
 def run(params: Params) -> None:
-    files.fresh(files.SOUND)
     rows = pd.read_parquet(files.SOUNDS)
+    files.fresh(files.SOUND, unused=rows.empty)
     report_figures(files.SOUND_METRICS, _fit(rows, params) if len(rows) else {})
 
 

@@ -20,8 +20,8 @@ _SURVEYED_PER_CLASS = 12
 
 
 def run(params: Params) -> None:
-    folder = files.fresh(files.SPECTROGRAMS)
     sounds = pd.read_parquet(files.SOUNDS)
+    folder = files.fresh(files.SPECTROGRAMS, unused=sounds.empty)
     if sounds.empty:
         return
     train = sounds[sounds["split"] == "train"]

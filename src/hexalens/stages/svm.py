@@ -9,8 +9,8 @@ from hexalens.stages.held_out import report_figures, save_held_out
 
 
 def run(params: Params) -> None:
-    files.fresh(files.SVM)
     rows = pd.read_parquet(files.SHOT_LABELS)
+    files.fresh(files.SVM, unused=rows.empty)
     report_figures(files.SVM_METRICS, _fit(rows, params) if len(rows) else {})
 
 

@@ -45,6 +45,8 @@ def follow_move(study: Path) -> None:
     """MLflow stores absolute paths. After a move or a copy, point them into this study again."""
     root = artifact_root(study)
     with closing(sqlite3.connect(database(study), timeout=60)) as store, store:
+        if not store.execute("SELECT 1 FROM sqlite_master WHERE name = 'experiments'").fetchone():
+            return
         query = "SELECT artifact_location FROM experiments WHERE name = ?"
         for (old,) in store.execute(query, [MODEL_NAME]).fetchall():
             if old == root:

@@ -68,6 +68,7 @@ class Registry:
 
     def model_folder(self, version: ModelVersion) -> Path:
         """Where it lies in a study's own store; from a server it is downloaded."""
-        root = self.client.get_model_version_download_uri(version.name, version.version)
-        artifacts = f"{root}/artifacts/model"
-        return Path(mlflow.artifacts.download_artifacts(artifacts, tracking_uri=self.uri))
+        uri = self.client.get_model_version_download_uri(version.name, version.version)
+        root = Path(mlflow.artifacts.download_artifacts(uri, tracking_uri=self.uri))
+        flavour = mlflow.models.Model.load(root / "MLmodel").flavors["python_function"]
+        return root / flavour["artifacts"]["model"]["path"]

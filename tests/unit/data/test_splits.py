@@ -69,7 +69,12 @@ def test_the_seed_decides_and_the_order_of_files_does_not():
 def test_given_splits_are_kept_and_their_copies_marked():
     rows = split(manifest("aaaa", splits=["train", "test", "test", ""]), copies=[(0, 1), (2, 3)])
     assert rows["split"].tolist() == ["train", "test", "test", "test"]
-    assert rows["copy_in_train"].tolist() == [False, True, False, False]
+    assert rows["tied_to_train"].tolist() == [False, True, False, False]
+
+
+def test_a_given_split_that_cuts_a_group_is_marked_too():
+    rows = split(manifest("aaa", groups=["g", "g", ""], splits=["train", "test", "test"]))
+    assert rows["tied_to_train"].tolist() == [False, True, False]
 
 
 def test_a_new_file_between_two_sides_is_left_out():
