@@ -3,8 +3,9 @@
     python benchmarks/pairs.py TABLE [--folds 4] [--profile default]
 
 TABLE has the columns photo, sound, label and group, as orthoptera9's observations.csv does. Each
-fold runs the pipeline's own stages, with the shipped settings, in a scratch study. Every test
-photo is then paired with every test recording of its species.
+fold runs the pipeline's own stages in a scratch study. Every test photo is then paired with every
+test recording of its species. The folds have no validation side, so the fusion net's residual is
+never kept, and one epoch of the EAM gives the same answers as twenty.
 """
 
 import argparse
@@ -44,7 +45,7 @@ def train(rows, profile):
     """In the working folder."""
     Path("data").mkdir()
     rows.to_csv("data/files.csv", index=False)
-    set_params(shutil.copyfile(SHIPPED, Path("params.yaml")), PROFILES[profile])
+    set_params(shutil.copyfile(SHIPPED, Path("params.yaml")), PROFILES[profile] | {"eam.epochs": 1})
     params = read_params(Path("params.yaml"))
     for name in STAGES[: STAGES.index("package") + 1]:
         stage = importlib.import_module(f"hexalens.stages.{name}")
@@ -103,7 +104,6 @@ def main():
     fold_of = grouped_folds(rows["modality"] + rows["label"], rows["group"], chosen.folds, seed=0)
     results = []
     for fold in range(chosen.folds):
-        # There is no validation side, so the residual is not kept and the EAM runs all its epochs.
         sides = rows.assign(split=np.where(fold_of == fold, "test", "train"))
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             results += trials(train(sides, chosen.profile), rows[fold_of == fold])

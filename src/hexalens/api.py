@@ -12,8 +12,7 @@ if TYPE_CHECKING:
 def load(ref: str | Path = ".", *, device: str = "auto") -> "Model":
     """Load a study's champion, a model folder, or `models:/hexalens@champion` and the like.
 
-    A `models:/` name is looked up in the study of the working folder, or on the server that
-    `MLFLOW_TRACKING_URI` names.
+    A `models:/` name is looked up in the study of the working folder.
     """
     from hexalens.model import manifest
     from hexalens.model.predictor import Model

@@ -98,10 +98,12 @@ def _require_room(folder: Path, sources: Sequence[Path]) -> None:
 
 def _write_template(folder: Path) -> None:
     """A wheel carries the template; a checkout has it at its root."""
-    template = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent.parent
     for name in _TEMPLATE:
+        carried = PACKAGE / "template" / f"{name}.in"
         if not (folder / name).exists():
-            shutil.copyfile(template / name, folder / name)
+            shutil.copyfile(
+                carried if carried.exists() else PACKAGE.parents[1] / name, folder / name
+            )
 
 
 def _start_versioning(folder: Path) -> None:

@@ -1,5 +1,6 @@
 import shutil
 
+import hexalens
 from hexalens.tracking.registry import Registry
 
 
@@ -30,6 +31,15 @@ def test_a_copied_study_has_its_own_registry_and_no_second_version_of_a_model(tr
     assert (len(runs(registry)), len(runs(Registry(trained[0].folder)))) == (2, 1)
     [version] = registry.versions()
     assert registry.model_folder(version).is_relative_to(study.folder)
+
+
+def test_promoting_changes_the_model_that_the_study_answers_with(study):
+    study.set({"answers.accept": 0.5})
+    assert "until you run `hexalens promote 2`" in study.repro()
+    assert hexalens.load(study.folder).name == "hexalens/1"
+    assert "not in the registry" in study.run("hexalens", "promote", 3, fails=True)
+    study.run("hexalens", "promote", 2)
+    assert hexalens.load(study.folder).name == "hexalens/2"
 
 
 def test_a_deleted_store_is_filled_again(study):

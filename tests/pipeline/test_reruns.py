@@ -41,14 +41,12 @@ def test_embed_and_cams_share_one_pass(trained):
     assert output.computed[DINO] == 30 + copies
 
 
-def test_changing_c_runs_no_backbone_and_adds_a_challenger(study):
+def test_changing_c_runs_no_backbone(study):
     study.set({"svm.C": 0.05})
-    output = study.repro()
+    output = study.repro("evaluate")
     assert output.stages[:2] == ["check", "svm"]
     assert output.computed == {}
     assert study.json("reports/svm.json")["C"] == 0.05
-    registered = study.json("work/registered.json")
-    assert (registered["version"], registered["champion"]) == (2, 1)
 
 
 def test_fifty_new_photos_cost_fifty_photos_and_move_no_old_one(study, add_photos):
@@ -94,7 +92,7 @@ def test_a_run_killed_during_cam_extraction_resumes_to_the_same_result(study):
     assert 0 < done < total
     assert not (folder / "maps.npy").exists()
 
-    assert study.repro("--no-run-cache", "--force", "-s", stage).computed == {RESNET: total - done}
+    assert study.repro("--no-run-cache").computed == {RESNET: total - done}
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == expected
 
 

@@ -1,12 +1,12 @@
 """Labelled spans of long recordings, from Raven selection tables and Audacity label files."""
 
-import csv
 import glob
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from hexalens.data.tables import read_text
 from hexalens.errors import InputError
 
 _BEGIN, _END, _OFFSET = "begin time (s)", "end time (s)", "file offset (s)"
@@ -45,7 +45,9 @@ def read_annotations(path: Path) -> list[Span]:
         try:
             span = _raven_span(path, header, cells) if _BEGIN in header else _audacity_span(cells)
         except (ValueError, LookupError):
-            raise InputError(path, f"line {line} has no start and end in seconds") from None
+            raise InputError(
+                path, f"line {line} has no start and end in seconds, parted by tabs"
+            ) from None
         if not 0 <= span.start <= span.end < math.inf:
             raise InputError(path, f"line {line} runs from {span.start} s to {span.end} s")
         if span.end > span.start:
@@ -66,20 +68,9 @@ def gaps(spans: Iterable[Span], seconds: float, label: str, shortest: float = 1.
 
 def _read_rows(path: Path) -> list[tuple[int, list[str]]]:
     """Line numbers and cells, without blank lines."""
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(path, error.strerror or "cannot be read") from None
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:  # Raven writes in the system's encoding.
-        text = content.decode("cp1252", errors="replace")
-    rows = csv.reader(text.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
-    try:
-        stripped = [[cell.strip() for cell in row] for row in rows]
-    except csv.Error as error:
-        raise InputError(path, f"not a table of labels: {error}") from None
-    return [(line, cells) for line, cells in enumerate(stripped, start=1) if any(cells)]
+    lines = read_text(path).splitlines()
+    rows = ([cell.strip().strip('"') for cell in line.split("\t")] for line in lines)
+    return [(line, cells) for line, cells in enumerate(rows, start=1) if any(cells)]
 
 
 def _raven_span(path: Path, header: list[str], cells: list[str]) -> Span:

@@ -1,7 +1,5 @@
 """Where a study's MLflow store is. Nothing here imports MLflow, which takes seconds."""
 
-import hashlib
-import os
 import sqlite3
 import uuid
 from contextlib import closing
@@ -17,11 +15,6 @@ _STORED_PATHS = {
 }
 
 
-def team_uri() -> str | None:
-    """A server that the user has named, in place of the study's own store."""
-    return os.environ.get("MLFLOW_TRACKING_URI") or None
-
-
 def database(study: Path) -> Path:
     return study.resolve() / "mlflow" / "mlflow.db"
 
@@ -32,8 +25,6 @@ def artifact_root(study: Path) -> str:
 
 def registry_identity(study: Path) -> str:
     """Differs for each store, and for a store that was deleted and is about to be made anew."""
-    if uri := team_uri():
-        return hashlib.sha256(uri.encode()).hexdigest()
     note = database(study).with_name("identity")
     if not (database(study).exists() and note.exists()):
         note.parent.mkdir(exist_ok=True)

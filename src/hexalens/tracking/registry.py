@@ -10,7 +10,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from hexalens.errors import HexalensError
-from hexalens.tracking.location import MODEL_NAME, database, follow_move, team_uri
+from hexalens.tracking.location import MODEL_NAME, database, follow_move
 
 CHAMPION = "champion"
 CHALLENGER = "challenger"
@@ -22,8 +22,7 @@ warnings.filterwarnings("ignore", ".*An input example was not provided")
 
 
 def tracking_uri(study: Path, create: bool = False) -> str:
-    if uri := team_uri():
-        return uri
+    """Always the study's own store. `MLFLOW_TRACKING_URI` may well be another study's."""
     if database(study).exists():
         follow_move(study)
     elif not create:
@@ -67,7 +66,7 @@ class Registry:
             raise HexalensError(f"{reference} is not in the registry: {error.message}") from None
 
     def model_folder(self, version: ModelVersion) -> Path:
-        """Where it lies in a study's own store; from a server it is downloaded."""
+        """Where the version lies in the store. Nothing is copied."""
         uri = self.client.get_model_version_download_uri(version.name, version.version)
         root = Path(mlflow.artifacts.download_artifacts(uri, tracking_uri=self.uri))
         flavour = mlflow.models.Model.load(root / "MLmodel").flavors["python_function"]

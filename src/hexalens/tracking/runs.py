@@ -13,7 +13,7 @@ from mlflow.types import ColSpec, Schema
 from hexalens.data.media import MODALITIES, digest_of
 from hexalens.fingerprints import PACKAGE
 from hexalens.model import manifest
-from hexalens.tracking.location import MODEL_NAME, artifact_root, team_uri
+from hexalens.tracking.location import MODEL_NAME, artifact_root
 from hexalens.tracking.registry import CHALLENGER, CHAMPION, Registry
 
 _SIGNATURE = ModelSignature(
@@ -62,7 +62,7 @@ def log_run(study: Path, record: RunRecord) -> Registration:
     mlflow.set_tracking_uri(registry.uri)
     mlflow.set_registry_uri(registry.uri)
     if mlflow.get_experiment_by_name(MODEL_NAME) is None:
-        mlflow.create_experiment(MODEL_NAME, None if team_uri() else artifact_root(study))
+        mlflow.create_experiment(MODEL_NAME, artifact_root(study))
     mlflow.set_experiment(MODEL_NAME)
 
     digest = digest_of(record.model / manifest.FILE)

@@ -11,11 +11,16 @@ def read(tmp_path, text, encoding="utf-8"):
     return read_annotations(tmp_path / "labels.txt")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
-def test_raven_selections_count_once_however_many_views(tmp_path, encoding):
+def test_raven_selections_count_once_however_many_views(tmp_path):
     rows = ["2\tWaveform 1\t4\t6\tRösel", "2\tSpectrogram 1\t4\t6\tRösel", "1\tWaveform 1\t1\t2.5"]
-    spans = read(tmp_path, "\r\n".join([f"{RAVEN}\tSpecies", *rows]), encoding)
+    spans = read(tmp_path, "\r\n".join([f"{RAVEN}\tSpecies", *rows]), "utf-8-sig")
     assert spans == [Span(1, 2.5, ""), Span(4, 6, "Rösel")]
+
+
+def test_quoted_cells_are_read_and_another_encoding_is_refused(tmp_path):
+    assert read(tmp_path, '"4"\t"6"\t"Rösel"') == [Span(4, 6, "Rösel")]
+    with pytest.raises(InputError, match="not UTF-8"):
+        read(tmp_path, "4\t6\tRösel", "cp1252")
 
 
 def test_raven_times_in_a_file_sequence_count_from_the_file(tmp_path):
