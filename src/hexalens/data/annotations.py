@@ -1,15 +1,17 @@
 """Labelled spans of long recordings, from Raven selection tables and Audacity label files."""
 
-import glob
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
 
 from hexalens.data.tables import read_text
 from hexalens.errors import InputError
 
 _BEGIN, _END, _OFFSET = "begin time (s)", "end time (s)", "file offset (s)"
+_ENDING = re.compile(r"(\.labels|(\.Table\.\d+)?\.selections)?\.txt$", re.IGNORECASE)
 _LABEL_COLUMNS = ("species", "label", "annotation", "class", "scientific name", "common name")
 
 
@@ -20,18 +22,45 @@ class Span:
     end: float
     label: str
     """Empty where something was marked but not named."""
+    file: str = ""
+    """The recording's name, where the table gives it."""
 
 
-def find_annotations(recording: Path) -> list[Path]:
-    """The annotation files beside a recording.
+@dataclass
+class Annotations:
+    spans: dict[Path, list[Span]] = field(default_factory=lambda: defaultdict(list))
+    """By recording."""
+    errors: list[InputError] = field(default_factory=list)
+    """Each about a recording whose annotations failed, or about a table that has no recording."""
+
+
+def match_annotations(notes: Iterable[Path], recordings: Sequence[Path]) -> Annotations:
+    """Read the text files that annotate recordings in their own folder; ignore the others.
 
     For `night.wav` those are `night.txt`, `night.wav.txt`, `night.labels.txt` and Raven's
-    `night.Table.1.selections.txt`.
+    `night.Table.1.selections.txt`. A Raven table of several files names one on each row.
     """
-    folder, stem = recording.parent, recording.stem
-    names = (f"{stem}.txt", f"{recording.name}.txt", f"{stem}.labels.txt", f"{stem}.selections.txt")
-    tables = folder.glob(f"{glob.escape(stem)}.Table.*.selections.txt")
-    return sorted(path for path in {*tables, *(folder / name for name in names)} if path.is_file())
+    named = {path.with_name(name): path for path in recordings for name in (path.stem, path.name)}
+    found = Annotations()
+    for note in notes:
+        own = named.get(note.with_name(_ENDING.sub("", note.name) or note.name))
+        if not own and not note.name.lower().endswith("selections.txt"):
+            continue
+        try:
+            spans = read_annotations(note)
+        except InputError as error:
+            unreadable = own and InputError(own, f"its annotations cannot be read: {error}")
+            found.errors.append(unreadable or error)
+            continue
+        # A table of one file is its namesake's, even if that was renamed or converted since.
+        of_one_file = len({span.file for span in spans}) == 1
+        for span in spans:
+            if recording := (of_one_file and own) or named.get(note.parent / span.file):
+                found.spans[recording].append(span)
+            else:
+                missing = span.file or "recording of its name"
+                found.errors.append(InputError(note, f"there is no {missing} beside it"))
+    return found
 
 
 def read_annotations(path: Path) -> list[Span]:
@@ -81,7 +110,8 @@ def _raven_span(path: Path, header: list[str], cells: list[str]) -> Span:
     begin, end = _seconds(row[_BEGIN]), _seconds(row[_END])
     # In a sequence of files Raven's times run on; the offset is from this file's beginning.
     shift = _seconds(row[_OFFSET]) - begin if row.get(_OFFSET) else 0.0
-    return Span(begin + shift, end + shift, row.get(column, ""))
+    file = PureWindowsPath(row.get("begin file") or row.get("begin path", "")).name
+    return Span(begin + shift, end + shift, row.get(column, ""), file)
 
 
 def _audacity_span(cells: list[str]) -> Span:

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from hexalens.data.media import visible_files
-from hexalens.data.sources import BOXES, tables_in
+from hexalens.data.sources import BOXES, annotated_by, tables_in
 from hexalens.data.tables import Table, read_table
 from hexalens.progress import say, track
 
@@ -19,7 +19,9 @@ def copy_source(source: Path, data: Path) -> None:
     plain = name.lstrip(".") or "source"
     names = (plain if n == 1 else f"{plain}-{n}" for n in count(1))
     target = data / next(n for n in names if n != BOXES and not (data / n).exists())
-    if source.is_file():
+    if spans := annotated_by(source).entries:
+        _copy({path: target / path.name for path in [source, *(span.path for span in spans)]})
+    elif source.is_file():
         copy_tables([read_table(source)], target)
     elif tables := tables_in(source):
         copy_tables(tables, target, beside=visible_files(source))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from hexalens.data.annotations import find_annotations, read_annotations
+from hexalens.data.annotations import match_annotations
 from hexalens.data.entries import SPLIT_NAMES, Entry, Listing
 from hexalens.data.ip102 import is_ip102, read_ip102
 from hexalens.data.media import is_litter, is_media, media_files, modality_of, visible_files
@@ -44,7 +44,11 @@ def read_source(source: Path) -> Listing:
     if source.is_file():
         if is_media(source):
             raise InputError(source, "a single file has no label; give a folder or a table")
-        listing = _read_tables([read_table(source)])
+        listing = annotated_by(source)
+        if not listing.entries and listing.skipped:
+            raise listing.skipped[0]
+        if not listing.entries:
+            listing = _read_tables([read_table(source)])
     elif is_ip102(source):
         listing = Listing(read_ip102(source))
         listing.skipped = _left_over(media_files(source), listing, "in none of the lists")
@@ -114,7 +118,6 @@ def _read_class_folders(source: Path) -> Listing:
     """
     listing = Listing()
     files = visible_files(source)
-    with_notes = {path.parent for path in files if path.suffix == ".txt"}
     for path in files:
         if not is_media(path):
             if path.suffix.lower() not in _NOTES:
@@ -123,21 +126,39 @@ def _read_class_folders(source: Path) -> Listing:
         folders = path.relative_to(source).parts[:-1]
         splits = (SPLIT_NAMES.get(name.lower()) for name in reversed((source.name, *folders)))
         label = next(filter(_names_a_class, folders), "")
-        entry = Entry(modality_of(path), path, label, split=next(filter(None, splits), ""))
-        try:
-            annotated = entry.modality == "sound" and path.parent in with_notes
-            listing.entries += (annotated and _annotated_spans(entry)) or [entry]
-        except InputError as error:
-            listing.skipped.append(InputError(path, f"its annotations cannot be read: {error}"))
+        split = next(filter(None, splits), "")
+        listing.entries.append(Entry(modality_of(path), path, label, split))
 
+    annotated = _annotated(listing.entries, [path for path in files if _is_note(path)])
+    taken = {entry.path for entry in annotated.entries} | {e.path for e in annotated.skipped}
+    listing.entries = annotated.entries + [e for e in listing.entries if e.path not in taken]
+    listing.skipped += annotated.skipped
     if _names_a_class(source.name) and not any(entry.label for entry in listing.entries):
         listing.entries = [replace(entry, label=source.name) for entry in listing.entries]
     return listing
 
 
-def _annotated_spans(recording: Entry) -> list[Entry]:
-    spans = [span for file in find_annotations(recording.path) for span in read_annotations(file)]
-    return [replace(recording, label=span.label, span=(span.start, span.end)) for span in spans]
+def annotated_by(note: Path) -> Listing:
+    """The spans that one annotation file gives to the recordings beside it, if it is one."""
+    beside = sorted(filter(is_media, note.parent.iterdir())) if _is_note(note) else []
+    return _annotated(
+        [Entry(modality_of(path), path, "") for path in beside], [note] if beside else []
+    )
+
+
+def _annotated(entries: list[Entry], notes: list[Path]) -> Listing:
+    recordings = {entry.path: entry for entry in entries if entry.modality == "sound"}
+    found = match_annotations(notes, list(recordings))
+    spans = [
+        replace(recordings[path], label=span.label, span=(span.start, span.end))
+        for path, on_file in found.spans.items()
+        for span in on_file
+    ]
+    return Listing(spans, found.errors)
+
+
+def _is_note(path: Path) -> bool:
+    return path.suffix.lower() == ".txt"
 
 
 def _names_a_class(folder: str) -> bool:

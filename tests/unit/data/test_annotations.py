@@ -1,6 +1,6 @@
 import pytest
 
-from hexalens.data.annotations import Span, find_annotations, gaps, read_annotations
+from hexalens.data.annotations import Span, gaps, match_annotations, read_annotations
 from hexalens.errors import InputError
 
 RAVEN = "Selection\tView\tBegin Time (s)\tEnd Time (s)"
@@ -48,11 +48,36 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, text, reason):
         read(tmp_path, text)
 
 
-def test_only_a_recordings_own_annotations_are_found(tmp_path):
-    own = ["a[1].Table.1.selections.txt", "a[1].txt"]
-    for name in [*own, "a[1].2.Table.1.selections.txt", "a1.Table.1.selections.txt"]:
-        (tmp_path / name).touch()
-    assert [path.name for path in find_annotations(tmp_path / "a[1].wav")] == own
+def match(tmp_path, notes, recordings):
+    for name, text in notes.items():
+        (tmp_path / name).write_text(text)
+    found = match_annotations(
+        *([tmp_path / name for name in names] for names in (notes, recordings))
+    )
+    labels = {path.name: [span.label for span in spans] for path, spans in found.spans.items()}
+    return labels, [error.path.name for error in found.errors]
+
+
+def test_a_recording_gets_only_its_own_annotations(tmp_path):
+    names = [
+        "a[1].Table.1.selections.txt",
+        "a[1].wav.txt",
+        "a[1].2.Table.1.selections.txt",
+        "x.txt",
+    ]
+    notes = {name: f"1\t2\t{number}" for number, name in enumerate(names)} | {"b.txt": "windy"}
+    labels, errors = match(tmp_path, notes, ["a[1].wav", "b.wav"])
+    assert (labels, errors) == ({"a[1].wav": ["0", "1"]}, [names[2], "b.wav"])
+
+
+def test_a_raven_table_of_several_files_gives_each_its_rows(tmp_path):
+    header = f"{RAVEN}\tBegin Path\tFile Offset (s)\tSpecies"
+    rows = ["1\tW\t1\t2\tC:\\field\\a.wav\t1\tcricket", "2\tW\t61\t62\tC:\\field\\b.wav\t1\tcicada"]
+    notes = {"a.Table.1.selections.txt": "\n".join([header, *rows])}
+    assert match(tmp_path, notes, ["a.wav", "b.wav"]) == (
+        {"a.wav": ["cricket"], "b.wav": ["cicada"]},
+        [],
+    )
 
 
 def test_gaps_avoid_every_span_and_skip_short_stretches():

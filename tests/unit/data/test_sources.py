@@ -129,6 +129,14 @@ def test_a_copied_table_works_without_the_originals(tmp_path):
     assert not (tmp_path / "data/t/b/private.jpg").exists()
 
 
+def test_an_annotation_file_is_a_source_and_brings_its_recording(tmp_path):
+    own = lay_out(tmp_path / "own", {"a.wav": "", "b.wav": "", "a.txt": "1\t2\tbee\n3\t4\tfly"})
+    (tmp_path / "data").mkdir()
+    copy_source(own / "a.txt", tmp_path / "data")
+    for listing in (read_source(own / "a.txt"), read_study_data(tmp_path / "data", [])):
+        assert summary(listing) == [("a.wav", "bee", ""), ("a.wav", "fly", "")]
+
+
 def test_sources_of_one_name_do_not_overwrite_each_other(tmp_path):
     (tmp_path / "data").mkdir()
     for year in ("2025", "2026"):
