@@ -7,6 +7,7 @@ stages:
     outs:
       - work/checked:
           cache: false
+          persist: true
 
   ingest:
     desc: Read every source into one manifest.
@@ -133,7 +134,7 @@ stages:
     outs: [model]
 
   evaluate:
-    desc: Score that model on the test files, and write the report.
+    desc: Score that model on the test files, and draft the report.
     cmd: hexalens stage evaluate
     deps:
       - work/checked/evaluate
@@ -142,7 +143,7 @@ stages:
       - work/boxes.parquet
       - reports/skipped.csv
     params: [seed, evaluate]
-    outs: [reports/report.html, reports/heatmaps, reports/predictions.csv]
+    outs: [work/report.html, work/costs.json, reports/heatmaps, reports/predictions.csv]
     metrics:
       - reports/metrics.json:
           cache: false
@@ -159,11 +160,10 @@ stages:
           title: F1 by class
 
   register:
-    desc: Log one MLflow run, and register the model if it is new.
+    desc: Log the run and the model to MLflow, choose the champion, and finish the report.
     cmd: hexalens stage register
     deps:
       - work/checked/register
-      - work/checked/registry
       - work/manifest.parquet
       - model
       - reports/svm.json
@@ -171,12 +171,17 @@ stages:
       - reports/eam.json
       - reports/eam
       - reports/metrics.json
-      - reports/report.html
+      - work/report.html
+      - work/costs.json
       - reports/heatmaps
       - reports/predictions.csv
       - reports/skipped.csv
     params:
       - params.yaml:
     outs:
-      - work/registered.json:
+      - reports/report.html
+      - reports/standing.json:
+          cache: false
+          persist: true
+      - mlflow/registered.json:
           cache: false

@@ -3,6 +3,9 @@ format: 1
 seed: 0
 # auto takes CUDA when it is present; or cpu, or cuda.
 device: auto
+# null works in one process. With the ray extra, CAMs and spectrograms spread over Ray: local
+# starts it on this machine, and an address such as ray://head:10001 joins a cluster.
+ray: null
 
 data:
   # Folders and tables that are read where they lie, besides data/. DVC keeps no copy of them.
@@ -102,3 +105,9 @@ evaluate:
   gallery: 24
   # Heatmaps are scored on at most so many boxed photos, and on as many recordings.
   maps: 200
+
+registry:
+  # The model's name in MLflow. Studies that share a server each need their own.
+  name: hexalens
+  # null keeps the registry in this study's mlflow/ folder; or the address of a team's server.
+  server: null

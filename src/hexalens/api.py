@@ -1,5 +1,6 @@
-"""`hexalens.load`. It imports what it needs when it is called."""
+"""`hexalens.load`, and what a reference to a model means. Each imports its needs when called."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,20 +15,39 @@ def load(ref: str | Path = ".", *, device: str = "auto") -> "Model":
 
     A `models:/` name is looked up in the study of the working folder.
     """
-    from hexalens.model import manifest
     from hexalens.model.predictor import Model
 
-    if str(ref).startswith("models:/"):
-        study, reference = Path(), str(ref)
-    elif (Path(ref) / manifest.FILE).exists():
-        return Model(Path(ref), device)
-    elif (Path(ref) / "dvc.yaml").exists():
-        study, reference = Path(ref), "models:/hexalens@champion"
-    else:
-        raise InputError(Path(ref).resolve(), "neither a study nor a model folder")
+    folder, name = resolve(ref)
+    return Model(folder, device, name)
 
-    from hexalens.tracking.registry import Registry
 
-    registry = Registry(study)
+def resolve(ref: str | Path) -> tuple[Path, str]:
+    """The model's folder, and its name in the registry if it came from there."""
+    from hexalens.model import manifest
+    from hexalens.tracking.location import Location
+    from hexalens.tracking.title import plain_champion
+
+    if (Path(ref) / manifest.FILE).exists():
+        return Path(ref), ""
+    study, reference = in_registry(ref)
+    where = Location.of(study)
+    champion = reference in ("@champion", f"models:/{where.name}@champion")
+    if champion and (found := plain_champion(where)):
+        return found[0], f"{where.name}/{found[1]}"
+
+    from hexalens.tracking.champion import open_registry
+
+    registry = open_registry(study)
     version = registry.find(reference)
-    return Model(registry.model_folder(version), device, f"{version.name}/{version.version}")
+    return registry.model_folder(version), f"{version.name}/{version.version}"
+
+
+def in_registry(ref: str | Path) -> tuple[Path, str]:
+    """The study whose registry is meant, and the version in it."""
+    if (Path(ref) / "dvc.yaml").exists():
+        return Path(ref), "@champion"
+    if not re.fullmatch(r"models:/.+|@\w+|\d+", str(ref)):
+        raise InputError(Path(ref).resolve(), "neither a study nor a model folder")
+    if not Path("dvc.yaml").exists():
+        raise InputError(Path.cwd(), f"not a study, so there is no registry to find {ref} in")
+    return Path(), str(ref)

@@ -3,6 +3,7 @@
 import importlib
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -83,12 +84,65 @@ def predict(
 
 
 @app.command()
-def promote(version: Annotated[int, Argument(help="A registered version's number.")]) -> None:
-    """Make a version of this study's model its champion."""
-    from hexalens.tracking.registry import Registry
+def run(
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", "-S", metavar="KEY=VALUE", help="Change params.yaml first; may repeat."),
+    ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B", help="Try each value and leave the study as it is; may repeat."),
+    ] = None,
+) -> None:
+    """Train this study as one Prefect flow run. The result is that of `dvc repro`."""
+    from hexalens.orchestration.commands import run_flow
 
-    Registry(Path()).promote(version)
-    say(f"Version {version} is @champion.")
+    run_flow(settings or [], sweep or [])
+
+
+@app.command()
+def ui(prefect_port: int = 4200, mlflow_port: int = 5000) -> None:
+    """Serve this study's Prefect and MLflow pages on this machine, until Ctrl-C."""
+    from hexalens.orchestration.commands import serve_ui
+
+    serve_ui(prefect_port, mlflow_port)
+
+
+@app.command()
+def compare(
+    refs: Annotated[
+        list[str] | None,
+        Argument(metavar="[REF]...", help="Such as 3 or @challenger. The first is the baseline."),
+    ] = None,
+) -> None:
+    """Show registered versions side by side. Default: the champion and the latest."""
+    from hexalens.versions.compare import compare
+
+    print(compare(refs or []))
+
+
+@app.command()
+def promote(
+    version: Annotated[int | None, Argument(help="A registered version's number.")] = None,
+    unpin: Annotated[bool, Option("--unpin", help="Let new versions win the title again.")] = False,
+) -> None:
+    """Make a version this study's champion, and pin it there. This is also the rollback."""
+    from hexalens.versions.promote import promote
+
+    if version is None and not unpin:
+        raise HexalensError("name a version, or add --unpin")
+    promote(Path(), version, pinned=not unpin)
+
+
+@app.command()
+def export(
+    ref: Annotated[str, Argument(help="A study, or a version such as 3 or @champion.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Write a model folder that someone else can predict with, offline."""
+    from hexalens.versions.export import export
+
+    export(ref, folder)
 
 
 @app.command(hidden=True)
@@ -96,10 +150,17 @@ def stage(name: str, arguments: Annotated[list[str] | None, Argument()] = None) 
     """Run one stage of dvc.yaml. DVC calls this."""
     from hexalens.params import read_params
     from hexalens.stages import files
+    from hexalens.turns import join_run
 
     if name not in STAGES:
         raise HexalensError(f"there is no stage {name!r}")
+    join_run(Path())
     params = read_params(files.PARAMS)
+    if params.ray and name != "check":
+        from hexalens.orchestration.cluster import on_ray
+        from hexalens.stages.shards import spreader
+
+        spreader.set(partial(on_ray, params.ray))
     importlib.import_module(f"hexalens.stages.{name}").run(params, *(arguments or []))
 
 
@@ -108,4 +169,4 @@ def main() -> None:
         app()
     except (HexalensError, OSError) as error:
         say(f"Error: {error}")
-        sys.exit(1)
+        sys.exit(getattr(error, "status", 1))

@@ -10,6 +10,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from hexalens.errors import HexalensError
+from hexalens.params import BATCH_SIZES
 from hexalens.progress import say
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ def pick_device(name: str = "auto") -> torch.device:
 
 
 def batch_size(device: torch.device) -> int:
-    return 128 if device.type == "cuda" else 8
+    return BATCH_SIZES[device.type]
 
 
 def fast_arithmetic(device: torch.device) -> AbstractContextManager[object]:

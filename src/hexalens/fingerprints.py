@@ -7,7 +7,9 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 
-_NO_EFFECT_ON_RESULTS = {"errors", "fingerprints", "params", "progress", "store"}
+_NO_EFFECT_ON_RESULTS = {
+    "commands", "errors", "fingerprints", "params", "progress", "stages.shards", "store",
+}  # fmt: skip
 
 
 @cache

@@ -1,6 +1,9 @@
 """params.yaml, checked. The defaults and what each key means are in that file, and only there."""
 
 import difflib
+import re
+import shutil
+import tempfile
 from copy import copy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,12 +13,14 @@ from pydantic import model_validator as checks
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from hexalens.errors import InputError
+from hexalens.errors import HexalensError, InputError
 
 DINO = "vit_small_patch14_dinov2.lvd142m"
 RESNET = "resnet50.a1_in1k"
 SWIN = "swin_tiny_patch4_window7_224.ms_in1k"
 PAPER_VIEWS = ["resnet152.a1_in1k", "vit_base_patch16_224.augreg2_in21k_ft_in1k", SWIN]
+
+BATCH_SIZES = {"cpu": 8, "cuda": 128}
 
 PROFILES: dict[str, dict[str, Any]] = {
     "default": {
@@ -152,10 +157,22 @@ class Evaluate(Section):
     maps: Annotated[int, Field(ge=0)]
 
 
+def _server(address: str) -> str:
+    if not re.fullmatch(r"https?://[^\s@]+", address):
+        raise ValueError("must start with http:// or https://, and hold no user or password")
+    return address.rstrip("/")
+
+
+class RegistrySettings(Section):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")]
+    server: Annotated[str, AfterValidator(_server)] | None
+
+
 class Params(Section):
     format: Literal[1]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     device: Literal["auto", "cpu", "cuda"]
+    ray: Annotated[str, Field(min_length=1)] | None
     data: Data
     split: Split
     augment: Augment
@@ -168,6 +185,7 @@ class Params(Section):
     eam: Eam
     answers: Answers
     evaluate: Evaluate
+    registry: RegistrySettings
 
     def flat(self) -> dict[str, Any]:
         """Values by dotted key."""
@@ -210,6 +228,36 @@ def set_params(path: Path, values: dict[str, Any]) -> None:
         parent = document[section] if section else document
         parent[key] = copy(value)  # One list in two places would be written as an alias.
     yaml.dump(document, path)
+
+
+def change_params(path: Path, values: dict[str, Any]) -> None:
+    """`set_params` for what people ask for: checked first, and with `profile` as a key."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(shutil.copy(path, scratch))
+        set_params(draft, changed_params(path, values))
+        draft.replace(path)
+
+
+def changed_params(path: Path, values: dict[str, Any]) -> dict[str, Any]:
+    """The values by dotted key, with `profile` spelt out. Refuses what the file would."""
+    values = dict(values)
+    if (profile := values.pop("profile", None)) not in (None, *PROFILES):
+        raise HexalensError(f"there is no profile {profile!r}; use {', '.join(PROFILES)}")
+    values = PROFILES.get(profile, {}) | values
+    current = read_params(path)
+    document = current.model_dump()
+    for dotted, value in values.items():
+        if dotted not in current.flat():
+            close = difflib.get_close_matches(dotted, current.flat(), n=1)
+            hint = f"; did you mean {close[0]}?" if close else ""
+            raise InputError(path, f"{dotted}: no such key{hint}")
+        section, _, key = dotted.rpartition(".")
+        (document[section] if section else document)[key] = value
+    try:
+        Params.model_validate(document)
+    except ValidationError as error:
+        raise InputError(path, "\n  ".join(["cannot be changed so", *_complaints(error)])) from None
+    return values
 
 
 def _complaints(error: ValidationError) -> list[str]:

@@ -1,5 +1,6 @@
 """Messages and progress, on standard error so that standard output stays data."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -61,3 +62,9 @@ def _with_lines(
             say(f"{description}: {done} of {total}, {left} left")
         else:
             say(f"{description}: {done}")
+
+
+def read_progress(line: str) -> tuple[str, float] | None:
+    """The description and the percentage done, if `line` is one of those that `track` logs."""
+    found = re.fullmatch(r"(.+): (\d+) of (\d+), .+ left", line)
+    return (found[1], min(100 * int(found[2]) / int(found[3]), 100)) if found else None

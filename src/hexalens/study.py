@@ -1,11 +1,10 @@
 """`hexalens init`: a new study, made from the files that make the clone one."""
 
 import shutil
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from hexalens.commands import call, dvc
 from hexalens.data.boxes import read_boxes
 from hexalens.data.copying import copy_source, copy_tables
 from hexalens.data.media import is_litter, visible_files
@@ -18,7 +17,11 @@ from hexalens.params import PROFILES, set_params
 from hexalens.progress import say
 from hexalens.stages import files
 
-_TEMPLATE = ("dvc.yaml", "params.yaml", ".dvcignore", ".gitignore")
+_TEMPLATE = (
+    "dvc.yaml", "params.yaml", ".dvcignore", ".gitignore",
+    "flows/train.py", "flows/sweep.py", "flows/predict.py", "flows/deployments.py",
+)  # fmt: skip
+_DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
 _DATA_NOTE = """\
 Add and correct files here, then run `dvc repro`. Each folder here is one source:
@@ -101,23 +104,16 @@ def _write_template(folder: Path) -> None:
     for name in _TEMPLATE:
         carried = PACKAGE / "template" / f"{name}.in"
         if not (folder / name).exists():
+            (folder / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(
                 carried if carried.exists() else PACKAGE.parents[1] / name, folder / name
             )
 
 
 def _start_versioning(folder: Path) -> None:
-    dvc = [sys.executable, "-m", "dvc"]
     if not (folder / ".git").exists():
-        _run(folder, "git", "init", "--quiet")
+        call(folder, "git", "init", "--quiet")
     if not (folder / ".dvc").exists():
-        _run(folder, *dvc, "init", "--quiet")
-        _run(folder, *dvc, "config", "core.analytics", "false")
-        _run(folder, *dvc, "config", "core.check_update", "false")
-    _run(folder, *dvc, "add", "--quiet", str(files.DATA))
-
-
-def _run(folder: Path, *command: str) -> None:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise HexalensError(f"`{' '.join(command)}` failed in {folder}:\n{done.stderr}")
+        dvc(folder, "init", "--quiet")
+        (folder / ".dvc" / "config").write_text(_DVC_CONFIG)
+    dvc(folder, "add", "--quiet", str(files.DATA))

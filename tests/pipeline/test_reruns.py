@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from ruamel.yaml import YAML
 
 from hexalens.params import DINO
 
@@ -82,7 +83,11 @@ def test_a_run_killed_during_cam_extraction_resumes_to_the_same_result(study):
             made = database.execute("SELECT 1 FROM sqlite_master").fetchone()
             return made and database.execute("SELECT count(*) FROM records").fetchone()[0]
 
-    run = study.start("dvc", "repro", "--force", "--single-item", stage, start_new_session=True)
+    lock = YAML().load(study / "dvc.lock")
+    del lock["stages"][stage]
+    YAML().dump(lock, study / "dvc.lock")
+    shutil.rmtree(study / ".dvc/cache/runs")
+    run = study.start("dvc", "repro", "--single-item", stage, start_new_session=True)
     while not (store.exists() and stored()):
         assert run.poll() is None
         time.sleep(0.005)
@@ -92,7 +97,7 @@ def test_a_run_killed_during_cam_extraction_resumes_to_the_same_result(study):
     assert 0 < done < total
     assert not (folder / "maps.npy").exists()
 
-    assert study.repro("--no-run-cache").computed == {RESNET: total - done}
+    assert study.repro().computed == {"Checking views": 1, RESNET: total - done}
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == expected
 
 

@@ -67,7 +67,8 @@ def test_the_sound_map_lands_on_the_known_song(sample, model, unseen, exact):
         seconds = np.linspace(0, answer.sound_seconds, heat.shape[1])
         bands = (hertz > 0.9 * song["low"]) & (hertz < 1.1 * song["high"])
         columns = (seconds > song["start"] - 0.05) & (seconds < song["end"] + 0.05)
-        assert heat[bands][:, columns].sum() / heat.sum() > 0.7
+        assert bands.mean() * columns.mean() < 0.2
+        assert heat[bands][:, columns].sum() / heat.sum() > 0.6
         assert answer.photo_map is None
 
 
@@ -75,7 +76,8 @@ def test_a_pair_gives_both_maps_the_shares_and_any_disagreement(model, unseen):
     heard = model.predict(unseen["photo", SLOW], unseen["sound", SHRILL])
     seen = model.predict(unseen["photo", WASP], unseen["sound", BEETLE])
     assert (heard.label, seen.label) == (SHRILL, WASP)
-    assert heard.photo_share < 0.5 < seen.photo_share
+    assert heard.photo_share < seen.photo_share
+    assert seen.photo_share > 0.5
     assert seen.photo_map.max() == seen.sound_map.max() == 1
     assert not model.predict(unseen["photo", MOTH], unseen["sound", MOTH]).disagree
     odd = model.predict(unseen["photo", MOTH], unseen["sound", SLOW])

@@ -11,6 +11,10 @@ from hexalens.errors import InputError
 
 FILE = "manifest.json"
 FORMAT = 1
+NAME_FILE = "version.txt"
+"""In an exported folder: the name and number that the model has in its registry."""
+TRAINED_ON = "trained-on.txt"
+"""The digests of the training files, which tell what the model may fairly be scored on."""
 
 SVM_FILE = "photo/svm.safetensors"
 NET_FILE = "photo/selection.safetensors"
@@ -85,6 +89,17 @@ class Manifest(Part):
     sound: SoundPart | None
     files: dict[str, str]
     """The digest of every other file in the folder."""
+
+
+def model_digest(folder: Path) -> str:
+    """The manifest holds every other file's digest, so its own identifies the model."""
+    return digest_of(folder / FILE)
+
+
+def model_name(folder: Path) -> str:
+    if (folder / NAME_FILE).exists():
+        return (folder / NAME_FILE).read_text(encoding="utf-8").strip()
+    return f"{folder.resolve().name} {model_digest(folder)[:8]}"
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -17,7 +17,7 @@ from hexalens.device import batch_size, pick_device
 from hexalens.errors import HexalensError, InputError
 from hexalens.fusion.answers import Sighting, fuse
 from hexalens.model.answer import Answer, decide
-from hexalens.model.manifest import Head, read_manifest
+from hexalens.model.manifest import Head, model_name, read_manifest
 from hexalens.sound.classifier import Hearing
 from hexalens.sound.windows import Excerpt
 from hexalens.store import Record
@@ -59,7 +59,7 @@ class Model:
         self.folder = folder.resolve()
         self.manifest = read_manifest(folder)
         self.classes = self.manifest.classes
-        self.name = name or self.folder.name
+        self.name = name or model_name(folder)
         self.device = pick_device(device)
 
     @cached_property
@@ -67,14 +67,14 @@ class Model:
         from hexalens.model.photo import PhotoModel
 
         assert self.manifest.photo
-        return PhotoModel(self.folder, self.manifest.photo, self.device)
+        return PhotoModel(self._unchanged_folder(), self.manifest.photo, self.device)
 
     @cached_property
     def sound(self) -> "SoundModel":
         from hexalens.model.sound import SoundModel
 
         assert self.manifest.sound
-        return SoundModel(self.folder, self.manifest.sound, self.device)
+        return SoundModel(self._unchanged_folder(), self.manifest.sound, self.device)
 
     def predict(
         self,
@@ -132,6 +132,11 @@ class Model:
         labels = [_shown(self.photo.head, a.label, a.photo_label) for a in answers if a.photo_label]
         evidence = iter(self.photo.evidence(sights, labels))
         return [replace(a, photo_map=next(evidence)) if a.photo_label else a for a in answers]
+
+    def _unchanged_folder(self) -> Path:
+        if read_manifest(self.folder) != self.manifest:
+            raise InputError(self.folder, "now holds another model; load it again")
+        return self.folder
 
     def _read(self, query: Query) -> _Read | InputError:
         if not query.photo and not query.sound:

@@ -20,7 +20,7 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from hexalens.device import fast_arithmetic, send
-from hexalens.errors import HexalensError
+from hexalens.errors import HexalensError, PassingError
 from hexalens.photo.maps import normalise
 from hexalens.photo.pixels import SIDE, TOKEN_GRID
 
@@ -200,7 +200,7 @@ def create_model(name: str, *, pretrained: bool, **options: Any) -> Any:
             options["img_size"] = SIDE
         return timm.create_model(name, pretrained=pretrained, **options)
     except Exception as error:
-        raise HexalensError(
+        raise PassingError(
             f"cannot load the weights of {name}: {error}\n"
             "Check the name, and that huggingface.co can be reached the first time it is used."
         ) from error

@@ -1,6 +1,7 @@
 """Backbone passes over many shots, in batches, as records for the store."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,13 @@ from hexalens.photo.backbones import load_backbone
 from hexalens.photo.cams import locate
 from hexalens.photo.pixels import squash
 from hexalens.photo.regions import show_region
-from hexalens.photo.shots import Shot
+from hexalens.photo.shots import KeyRegion, Shot
 from hexalens.store import Record
 
 Pixels = NDArray[np.uint8]
+
+_backbone = lru_cache(maxsize=1)(load_backbone)
+"""A Ray worker gets one shard after another."""
 
 
 def extract_views(
@@ -27,7 +31,7 @@ def extract_views(
 ) -> Iterator[list[Record]]:
     """Each shot's `feature`, its locator `map` and, if wanted, its `tokens`, from one pass."""
     device = pick_device(device_name)
-    backbone = load_backbone(view, device)
+    backbone = _backbone(view, device)
 
     def step(pixels: list[Pixels]) -> list[Record]:
         seen, maps = locate(backbone, backbone.images(pixels), method)
@@ -38,17 +42,17 @@ def extract_views(
 
 
 def extract_regions(
-    shots: Sequence[tuple[Shot, NDArray[np.bool_]]], view: str, mode: str, device_name: str
+    shots: Sequence[KeyRegion], view: str, mode: str, device_name: str
 ) -> Iterator[list[Record]]:
     """The `feature` of each shot's key cells, cropped or masked."""
     device = pick_device(device_name)
-    backbone = load_backbone(view, device)
+    backbone = _backbone(view, device)
 
     def step(pixels: list[Pixels]) -> list[Record]:
         hidden = backbone.trunk(backbone.images(pixels))
         return to_records({"feature": backbone.tail(hidden).feature})
 
-    return _run(step, lambda item: show_region(_read(item[0]), item[1], mode)[0], shots, device)
+    return _run(step, lambda shot: show_region(_read(shot), shot.cells, mode)[0], shots, device)
 
 
 def to_records(batch: dict[str, Tensor]) -> list[Record]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from hexalens.data.media import require_unchanged
@@ -25,3 +27,8 @@ class Shot:
         photo = read_photo(self.path)
         require_unchanged(self.path, self.digest)
         return photo
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyRegion(Shot):
+    cells: NDArray[np.bool_]

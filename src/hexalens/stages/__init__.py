@@ -7,3 +7,6 @@ STAGES = (
     "check", "ingest", "embed", "split", "augment", "cams", "select", "regions", "svm",
     "spectrograms", "sound", "tokens", "eam", "package", "evaluate", "register",
 )  # fmt: skip
+
+TRIAL_OF = "HEXALENS_TRIAL_OF"
+"""In a sweep's environment: the study in whose registry the trial is entered."""

@@ -17,7 +17,7 @@ from hexalens.device import batch_size
 from hexalens.fusion.pairs import MISSING, pair_up
 from hexalens.model.answer import Answer
 from hexalens.model.manifest import SVM_FILE
-from hexalens.model.predictor import Model, Observation
+from hexalens.model.predictor import Model, Observation, Query
 from hexalens.photo.shots import Shot
 from hexalens.sound.extraction import to_excerpt
 from hexalens.stages.excerpts import excerpt_shelf
@@ -37,6 +37,11 @@ class Case(NamedTuple):
     @property
     def label(self) -> str:
         return self.rows[0].label
+
+    def query(self) -> Query:
+        span = (self.sound.start, self.sound.end) if self.sound and self.sound.end > 0 else None
+        photo, sound = (row and Path(row.path) for row in self)
+        return Query(photo, sound, span)
 
 
 def cases_by_input(rows: pd.DataFrame, seed: int) -> dict[str, list[Case]]:

@@ -9,14 +9,12 @@ from hexalens.errors import InputError
 from hexalens.fingerprints import fingerprint
 from hexalens.params import PROFILES, Params
 from hexalens.stages import STAGES, files
-from hexalens.tracking.location import registry_identity
 
 
 def run(params: Params) -> None:
     _check_views([*params.cams.views, *params.regions.views])
     notes = {stage: fingerprint(f"stages.{stage}") for stage in STAGES}
     notes["outside"] = _outside_fingerprint([Path(source) for source in params.data.outside])
-    notes["registry"] = registry_identity(Path.cwd())
     folder = files.fresh(files.CHECKED)
     for name, note in notes.items():
         (folder / name).write_text(note)

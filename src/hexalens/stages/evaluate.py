@@ -11,6 +11,7 @@ from hexalens.data.boxes import CORNERS
 from hexalens.data.clips import Clip
 from hexalens.data.photos import read_photo
 from hexalens.data.spreadsheets import write_csv
+from hexalens.evaluate.costs import measure_costs
 from hexalens.evaluate.gallery import Exhibit, choose, photo_panels
 from hexalens.evaluate.localisation import score_maps
 from hexalens.evaluate.metrics import Scores, score
@@ -23,7 +24,7 @@ from hexalens.progress import say, track
 from hexalens.stages import files
 from hexalens.stages.cases import Case, answer_cases, cases_by_input
 
-_PREDICTION_COLUMNS = ("input", "photo", "sound", "actual", "predicted", "confidence", "known")
+_COLUMNS = ("input", "photo", "sound", "actual", "predicted", "confidence", "known", "id")
 
 
 def run(params: Params) -> None:
@@ -51,17 +52,20 @@ def run(params: Params) -> None:
     metrics |= _score_sound_maps(model, inputs.get("sound", [])[: params.evaluate.maps])
 
     files.write_json(files.METRICS, metrics)
-    write_csv(files.PREDICTIONS, _PREDICTION_COLUMNS, predictions)
+    write_csv(files.PREDICTIONS, _COLUMNS, predictions)
     _write_plots(scores, synthetic)
     _write_heatmaps(gallery, synthetic)
     skipped = pd.read_csv(files.SKIPPED, dtype=str, na_filter=False).to_numpy().tolist()
     page = render_report(model.manifest, metrics, scores, gallery, skipped)
-    files.REPORT.write_text(page, encoding="utf-8")
+    files.DRAFT_REPORT.write_text(page, encoding="utf-8")
+    queries = {kind: [case.query() for case in cases[:8]] for kind, cases in inputs.items()}
+    files.write_json(files.COSTS, measure_costs(model, queries))
 
 
 def _prediction(kind: str, case: Case, answer: Answer) -> list[object]:
     paths = [row and row.path for row in case]
-    return [kind, *paths, case.label, answer.label, round(answer.confidence, 4), answer.known]
+    said = answer.label, round(answer.confidence, 4), answer.known
+    return [kind, *paths, case.label, *said, " ".join(row.id for row in case.rows)]
 
 
 def _exhibits(model: Model, cases: list[Case]) -> list[Exhibit]:

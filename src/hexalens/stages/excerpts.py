@@ -9,6 +9,7 @@ from safetensors import safe_open
 from hexalens.data.clips import Clip
 from hexalens.sound.front_end import FrontEnd
 from hexalens.stages import files
+from hexalens.stages.shards import shardable
 from hexalens.store import Record, Shelf
 
 FRONT_END = "front-end.json"
@@ -23,7 +24,7 @@ def excerpt_shelf(rows: Iterable[Any], front_end: FrontEnd) -> Shelf:
         return extract_excerpts(missing, front_end)
 
     shelf = Shelf("Spectrograms", "sound.extraction", front_end)
-    shelf.fill({row.id: Clip.of(row) for row in rows}, compute)
+    shelf.fill({row.id: Clip.of(row) for row in rows}, shardable(compute, shelf.title, gpu=False))
     return shelf
 
 

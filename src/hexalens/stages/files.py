@@ -34,7 +34,13 @@ TOKENS = WORK / "tokens.npy"
 EAM = WORK / "eam"
 CHECKPOINT = WORK / "eam-checkpoint.safetensors"
 """No output of its stage, since DVC would delete it before a run could resume."""
-REGISTERED = WORK / "registered.json"
+DRAFT_REPORT = WORK / "report.html"
+COSTS = WORK / "costs.json"
+REGISTERED = Path("mlflow", "registered.json")
+"""Lies with the registry, so that `register` runs again wherever that is new."""
+
+RUN_PAGE = Path("mlflow", "run-page.txt")
+"""The latest run's address within MLflow's UI. No output of a stage: it differs by registry."""
 
 TRAINED = {"photo": (PHOTOS, SVM), "sound": (SOUNDS, SOUND)}
 """Each modality's rows, and the folder of the classifier that was fitted to them."""
@@ -47,6 +53,7 @@ EAM_METRICS = REPORTS / "eam.json"
 CURVES = REPORTS / "eam" / "curves.json"
 METRICS = REPORTS / "metrics.json"
 REPORT = REPORTS / "report.html"
+STANDING = REPORTS / "standing.json"
 PREDICTIONS = REPORTS / "predictions.csv"
 HEATMAPS = REPORTS / "heatmaps"
 PLOTS = REPORTS / "plots"

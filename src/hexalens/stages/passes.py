@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from hexalens.params import DINO, Params
 from hexalens.photo.shots import Shot
 from hexalens.stages import files
+from hexalens.stages.shards import shardable
 from hexalens.store import Record, Shelf
 
 
@@ -37,6 +38,7 @@ def view_shelf(shots: Sequence[Shot], view: str, params: Params, tokens: bool = 
 
         return extract_views(missing, view, method, tokens, params.device)
 
+    gpu = params.device != "cpu"
     shelf = Shelf(view, "photo.extraction", "view", view, method, tokens)
-    shelf.fill({shot.key: shot for shot in shots}, compute)
+    shelf.fill({shot.key: shot for shot in shots}, shardable(compute, view, gpu=gpu))
     return shelf

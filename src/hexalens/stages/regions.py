@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from hexalens.params import Params
 from hexalens.photo.regions import key_cells, pool, token_weights
-from hexalens.photo.shots import Shot
+from hexalens.photo.shots import KeyRegion, Shot
 from hexalens.stages import files
 from hexalens.stages.passes import read_shots, view_shelf
+from hexalens.stages.shards import shardable
 from hexalens.store import Record, Shelf, key_of
 
 
@@ -39,13 +40,17 @@ def _pooled(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -
 def _shown(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -> NDArray[Any]:
     mode = params.regions.mode
 
-    def compute(missing: list[tuple[Shot, NDArray[np.bool_]]]) -> Iterable[list[Record]]:
+    def compute(missing: list[KeyRegion]) -> Iterable[list[Record]]:
         from hexalens.photo.extraction import extract_regions
 
         return extract_regions(missing, view, mode, params.device)
 
-    regions = list(zip(shots, key_cells(fused, params.regions.threshold), strict=True))
-    keys = [f"{shot.key} {key_of(cells)}" for shot, cells in regions]
+    regions = [
+        KeyRegion(shot.path, shot.digest, shot.recipe, cells=cells)
+        for shot, cells in zip(shots, key_cells(fused, params.regions.threshold), strict=True)
+    ]
+    keys = [f"{region.key} {key_of(region.cells)}" for region in regions]
     shelf = Shelf(f"{view} on key regions", "photo.extraction", "region", view, mode)
-    shelf.fill(dict(zip(keys, regions, strict=True)), compute)
+    spread = shardable(compute, shelf.title, gpu=params.device != "cpu")
+    shelf.fill(dict(zip(keys, regions, strict=True)), spread)
     return shelf.stack(keys, "feature")

@@ -1,48 +1,66 @@
-"""Where a study's MLflow store is. Nothing here imports MLflow, which takes seconds."""
+"""Where a study's registry is. Nothing here imports MLflow, which takes seconds."""
 
 import sqlite3
-import uuid
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
-MODEL_NAME = "hexalens"
+from hexalens.params import read_params
 
 _STORED_PATHS = {
-    "experiments": ["artifact_location"],
-    "runs": ["artifact_uri"],
-    "logged_models": ["artifact_location"],
-    "model_versions": ["storage_location"],
+    "experiments": "artifact_location",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "model_versions": "storage_location",
 }
 
 
-def database(study: Path) -> Path:
-    return study.resolve() / "mlflow" / "mlflow.db"
+@dataclass(frozen=True)
+class Location:
+    study: Path
+    name: str
+    """Of the registered model and of its experiment."""
+    server: str | None
 
+    @classmethod
+    def of(cls, study: Path) -> "Location":
+        """As params.yaml says. `MLFLOW_TRACKING_URI` may well be another project's."""
+        registry = read_params(study / "params.yaml").registry
+        return cls(study.resolve(), registry.name, registry.server)
 
-def artifact_root(study: Path) -> str:
-    return (database(study).parent / "artifacts").as_uri()
+    @property
+    def folder(self) -> Path:
+        return self.study / "mlflow"
 
+    @property
+    def database(self) -> Path:
+        return self.folder / "mlflow.db"
 
-def registry_identity(study: Path) -> str:
-    """Differs for each store, and for a store that was deleted and is about to be made anew."""
-    note = database(study).with_name("identity")
-    if not (database(study).exists() and note.exists()):
-        note.parent.mkdir(exist_ok=True)
-        note.write_text(uuid.uuid4().hex)
-    return note.read_text()
+    @property
+    def uri(self) -> str:
+        return self.server or f"sqlite:///{self.database.as_posix()}"
 
+    @property
+    def artifacts(self) -> str | None:
+        return None if self.server else (self.folder / "artifacts").as_uri()
 
-def follow_move(study: Path) -> None:
-    """MLflow stores absolute paths. After a move or a copy, point them into this study again."""
-    root = artifact_root(study)
-    with closing(sqlite3.connect(database(study), timeout=60)) as store, store:
-        if not store.execute("SELECT 1 FROM sqlite_master WHERE name = 'experiments'").fetchone():
-            return
-        query = "SELECT artifact_location FROM experiments WHERE name = ?"
-        for (old,) in store.execute(query, [MODEL_NAME]).fetchall():
-            if old == root:
-                continue
-            for table, columns in _STORED_PATHS.items():
-                for column in columns:
-                    change = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
-                    store.execute(change, [old, root])
+    def query(self, statement: str, *values: object) -> list[tuple[object, ...]]:
+        """Rows from the study's own store; none while MLflow has not made it."""
+        if self.server or not self.database.exists():
+            return []
+        with closing(sqlite3.connect(self.database, timeout=60)) as store, store:
+            made = store.execute("SELECT 1 FROM sqlite_master WHERE name = 'logged_models'")
+            return store.execute(statement, values).fetchall() if made.fetchone() else []
+
+    def follow_move(self) -> None:
+        """MLflow stores absolute paths. After a move or a copy, point them here again."""
+        roots = self.query(
+            "SELECT DISTINCT artifact_location FROM experiments "
+            "WHERE artifact_location LIKE 'file:%/mlflow/artifacts' AND artifact_location != ?",
+            self.artifacts,
+        )
+        # The experiments come last, so that a move that is cut short is taken up again.
+        for (old,) in roots:
+            for table, column in reversed(_STORED_PATHS.items()):
+                change = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                self.query(change, old, self.artifacts)

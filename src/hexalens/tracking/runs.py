@@ -1,110 +1,89 @@
 """One MLflow run for one pipeline run, replayed from files so that cached stages are in it too."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version as installed
 from pathlib import Path
 
 import mlflow
 from mlflow.entities import Metric
-from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.entities.model_registry import ModelVersion
 
-from hexalens.data.media import MODALITIES, digest_of
-from hexalens.fingerprints import PACKAGE
-from hexalens.model import manifest
-from hexalens.tracking.location import MODEL_NAME, artifact_root
-from hexalens.tracking.registry import CHALLENGER, CHAMPION, Registry
+from hexalens.model.manifest import model_digest
+from hexalens.tracking.flavour import log_pyfunc
+from hexalens.tracking.registry import Registry
 
-_SIGNATURE = ModelSignature(
-    inputs=Schema([ColSpec("string", name, required=False) for name in MODALITIES]),
-    outputs=Schema(
-        [
-            ColSpec("string", "label"),
-            ColSpec("double", "confidence"),
-            ColSpec("boolean", "known"),
-            ColSpec("string", "candidates"),
-            ColSpec("double", "photo_share"),
-            ColSpec("boolean", "disagree"),
-            ColSpec("string", "error"),
-        ]
-    ),
-)
-
-_SERVING_NEEDS = (
-    "av", "grad-cam", "mlflow", "numpy", "pandas", "pi-heif", "pillow", "pydantic", "safetensors",
-    "scikit-learn", "scipy", "timm", "torch", "torchaudio", "torchvision",
-)  # fmt: skip
+_ON_VERSIONS = ("_accuracy", "_macro_f1", "_latency_ms", "size_mb")
+"""The metrics that a version also carries as tags, which the registry's own table shows."""
 
 
 @dataclass(frozen=True)
 class RunRecord:
     params: Mapping[str, object]
     tags: Mapping[str, str]
+    """Its `outcome` is the same for runs of equal data, settings, model and scores."""
     metrics: Mapping[str, float]
-    epochs: Sequence[Mapping[str, float]]
-    """Each epoch's losses, which become curves."""
     artifacts: Sequence[Path]
     model: Path
 
 
-@dataclass(frozen=True)
-class Registration:
-    run_id: str
-    version: int
-    new: bool
-    champion: int
+def log_run(registry: Registry, record: RunRecord, number: int = 0) -> ModelVersion:
+    """Log the run and register its model, unless the registry has them already.
 
-
-def log_run(study: Path, record: RunRecord) -> Registration:
-    """Log the run, and add a version unless this very model has one already."""
-    registry = Registry(study, create=True)
+    `number` is the model's version in a colleague's registry, which it keeps if that is free.
+    """
     mlflow.set_tracking_uri(registry.uri)
     mlflow.set_registry_uri(registry.uri)
-    if mlflow.get_experiment_by_name(MODEL_NAME) is None:
-        mlflow.create_experiment(MODEL_NAME, artifact_root(study))
-    mlflow.set_experiment(MODEL_NAME)
+    if mlflow.get_experiment_by_name(registry.name) is None:
+        mlflow.create_experiment(registry.name, registry.location.artifacts)
+    mlflow.set_experiment(registry.name)
 
-    digest = digest_of(record.model / manifest.FILE)
-    tags = {**record.tags, "model_digest": digest}
-    same = [v for v in registry.versions() if v.tags.get("model_digest") == digest]
-    with mlflow.start_run(tags=tags) as run:
-        run_id = run.info.run_id
+    digest = model_digest(record.model)
+    version = registry.with_digest(digest)
+    if version and version.tags.get("outcome") == record.tags["outcome"]:
+        return version
+    with mlflow.start_run(tags={**record.tags, "model_digest": digest}) as run:
+        run_id, model_id = run.info.run_id, None
         mlflow.log_params(dict(record.params))
-        points = [
-            Metric(name, value, run.info.start_time, step)
-            for step, losses in enumerate(record.epochs)
-            for name, value in losses.items()
-        ]
-        registry.client.log_batch(run_id, points)
+        registry.client.log_batch(run_id, _curves(record, run.info.start_time))
         for path in record.artifacts:
             mlflow.log_artifact(str(path))
-        if same:
-            number, model_id = int(same[0].version), None
-        else:
-            number, model_id = _register(record, tags, registry, run_id)
+        if not version:
+            logged = log_pyfunc(registry.name, record.model)
+            model_id = logged.model_id
+            _skip_to(registry, number, logged.model_uri)
+            version = registry.client.create_model_version(
+                registry.name, logged.model_uri, run_id, {"model_digest": digest}, model_id=model_id
+            )
         mlflow.log_metrics(dict(record.metrics), model_id=model_id)
-        mlflow.set_tags({"model_version": number, "mlflow.runName": f"version {number}"})
+        name = f"version {version.version}"
+        mlflow.set_tags({"model_version": version.version, "mlflow.runName": name})
 
-    champion = registry.aliases().get(CHAMPION, number)
-    registry.set_alias(CHAMPION if number == champion else CHALLENGER, number)
-    return Registration(run_id, number, not same, champion)
+    shown = {k: f"{v:g}" for k, v in record.metrics.items() if k.endswith(_ON_VERSIONS)}
+    tags = {**record.tags, **{k: v for k, v in shown.items() if "_fit_" not in k}}
+    tags |= {"latest_run": run_id}
+    # `outcome` goes last: it says that all the rest is there.
+    for key in sorted(tags, key=lambda key: key == "outcome"):
+        registry.client.set_model_version_tag(registry.name, version.version, key, tags[key])
+    return registry.find(version.version)
 
 
-def _register(
-    record: RunRecord, tags: dict[str, str], registry: Registry, run_id: str
-) -> tuple[int, str]:
-    logged = mlflow.pyfunc.log_model(
-        name=MODEL_NAME,
-        python_model=str(Path(__file__).with_name("pyfunc.py")),
-        artifacts={"model": str(record.model)},
-        code_paths=[str(PACKAGE)],
-        signature=_SIGNATURE,
-        pip_requirements=[f"{n}=={installed(n).partition('+')[0]}" for n in _SERVING_NEEDS],
-    )
-    if not registry.client.search_registered_models(f"name = '{MODEL_NAME}'"):
-        registry.client.create_registered_model(MODEL_NAME)
-    version = registry.client.create_model_version(
-        MODEL_NAME, logged.model_uri, run_id, tags=tags, model_id=logged.model_id
-    )
-    return int(version.version), logged.model_id
+def _curves(record: RunRecord, time: int) -> list[Metric]:
+    files = (path / "curves.json" for path in record.artifacts)
+    return [
+        Metric(name, value, time, step)
+        for file in filter(Path.exists, files)
+        for step, losses in enumerate(json.loads(file.read_bytes()))
+        for name, value in losses.items()
+    ]
+
+
+def _skip_to(registry: Registry, number: int, source: str) -> None:
+    """MLflow only counts upwards, so the numbers before `number` are taken and deleted."""
+    client, name = registry.client, registry.name
+    if not client.search_registered_models(f"name = '{name}'"):
+        client.create_registered_model(name)
+    taken = max((int(version.version) for version in registry.versions()), default=0)
+    while taken < number - 1:
+        taken = int(client.create_model_version(name, source).version)
+        client.delete_model_version(name, str(taken))

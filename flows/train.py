@@ -1,0 +1,15 @@
+from prefect import flow
+
+from hexalens.orchestration.form import Changes
+from hexalens.orchestration.summary import summarise
+from hexalens.orchestration.tasks import run_stages
+from hexalens.orchestration.training import apply_changes, own_turn
+
+
+@flow
+def train(changes: Changes = Changes()) -> str:
+    """Run the stages of dvc.yaml that have something to do, and register the model."""
+    with own_turn():
+        apply_changes(changes)
+        run_stages()
+        return summarise()

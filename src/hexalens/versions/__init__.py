@@ -1,0 +1,1 @@
+"""What people do with registered versions: compare, promote and export them."""
