@@ -6,11 +6,16 @@ import re
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
+import psutil
 import pytest
+from playwright.sync_api import sync_playwright
 
 from hexalens.data.drawings import draw_insect
 from hexalens.params import DINO, set_params
@@ -56,6 +61,22 @@ class Study:
 
     def repro(self, *targets, fails=False):
         return self.run("dvc", "repro", *targets, fails=fails)
+
+    def git(self, *arguments):
+        return self.run("git", "-c", "user.name=Test", "-c", "user.email=t@example.org", *arguments)
+
+    def commit(self):
+        self.git("add", "--all")
+        self.git("commit", "--message", "Record the study")
+
+    def at_work(self, stage):
+        """The processes that are running that stage in this study."""
+        found = []
+        for process in psutil.process_iter(["cmdline", "cwd"]):
+            words = " ".join(process.info["cmdline"] or [])
+            if f"hexalens stage {stage}" in words and process.info["cwd"] == str(self.folder):
+                found.append(process)
+        return found
 
     def set(self, values):
         set_params(self / "params.yaml", values)
@@ -132,6 +153,7 @@ def trained(new_study, add_photos, tmp_path_factory):
     study = new_study()
     study.run("hexalens", "init", ".", "--data", photos)
     study.set({"cams.views": ["resnet18.a1_in1k", DINO], "regions.views": ["resnet18.a1_in1k"]})
+    study.set({"evaluate.gallery": 4})
     return study, study.repro()
 
 
@@ -139,3 +161,54 @@ def trained(new_study, add_photos, tmp_path_factory):
 def study(trained, tmp_path):
     yield trained[0].copy(tmp_path)
     shutil.rmtree(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def until():
+    def wait(condition, seconds=240):
+        deadline = time.monotonic() + seconds
+        while not (found := condition()):
+            assert time.monotonic() < deadline, "it did not come to pass"
+            time.sleep(0.1)
+        return found
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def addresses_of():
+    def listening(process):
+        """Where a process and its descendants take connections, and whom they are connected to."""
+        found = set()
+        for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
+            with suppress(psutil.Error):
+                found |= {(c.raddr or c.laddr).ip for c in member.net_connections("tcp")}
+        return {address.removeprefix("::ffff:") for address in found}
+
+    return listening
+
+
+@pytest.fixture
+def page():
+    """A page of headless Chromium. It may ask nothing of any other machine."""
+    browser_path = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser_path:
+        pytest.skip("needs chromium on the PATH")
+    elsewhere = []
+
+    def only_loopback(route):
+        if urlsplit(route.request.url).hostname == "127.0.0.1":
+            route.continue_()
+        else:
+            elsewhere.append(route.request.url)
+            route.abort()
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=browser_path, args=quiet)
+        page = browser.new_page(viewport={"width": 1400, "height": 1100})
+        page.set_default_timeout(90_000)
+        page.route("**/*", only_loopback)
+        yield page
+        browser.close()
+    assert not elsewhere

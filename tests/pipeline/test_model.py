@@ -111,7 +111,7 @@ def test_predict_gives_every_input_a_row_and_overwrites_nothing(trained, tmp_pat
 def test_a_model_folder_holds_no_pickle_and_loads_offline(trained, tmp_path):
     study, _ = trained
     folder = shutil.copytree(study / "model", tmp_path / "handed over")
-    assert {p.suffix for p in folder.rglob("*") if p.is_file()} == {".json", ".safetensors"}
+    assert {p.suffix for p in folder.rglob("*") if p.is_file()} == {".json", ".safetensors", ".txt"}
     offline = ("env", "HF_HUB_OFFLINE=1", f"HF_HOME={tmp_path / 'empty'}")
     photo = "data/photos/wasp/0-0.jpg"
     assert ",wasp," in study.run(*offline, "hexalens", "predict", photo, "--model", folder)

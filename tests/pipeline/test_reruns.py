@@ -46,7 +46,7 @@ def test_changing_c_runs_no_backbone(study):
     study.set({"svm.C": 0.05})
     output = study.repro("evaluate")
     assert output.stages[:2] == ["check", "svm"]
-    assert output.computed == {}
+    assert output.computed.keys() <= {"Photos to explain"}, "the gallery may show other test photos"
     assert study.json("reports/svm.json")["C"] == 0.05
 
 
@@ -60,14 +60,15 @@ def test_fifty_new_photos_cost_fifty_photos_and_move_no_old_one(study, add_photo
     assert old_sides.items() <= new_sides.items()
     copies = sum(bool(shot.recipe) for shot in new_shots)
     tested = 50 - (len(new_shots) - copies)
-    assert output.computed == {
+    computed = output.computed
+    assert computed.pop("Photos to explain", 0) <= 4
+    assert computed == {
         "Checking files": 50,
         DINO: 50 + copies,
         RESNET: len(new_shots),
         "Attention selection": len(new_shots),
         f"{RESNET} on key regions": len(new_shots),
         "Photos to score": tested,
-        "Photos to explain": tested,
     }
     assert "hopper" in study.json("model/manifest.json")["classes"]
 

@@ -31,7 +31,7 @@ def run_flow(settings: Sequence[str], sweep: Sequence[str]) -> None:
     with servers.some_prefect_server(Path()) as own:
         from hexalens.orchestration.records import wait_until_recorded
 
-        name, arguments = ("sweep", [grid]) if sweep else ("train", [{"other": values}])
+        name, arguments = ("sweep", [grid]) if sweep else ("train", [values])
         flow = runpy.run_path(str(_FLOWS / f"{name}.py"))[name]
         if own:
             own.wait()

@@ -1,6 +1,5 @@
 """What a run came to, as a closing message and as a page in the Prefect UI."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,8 +43,6 @@ def read_outcome(folder: Path) -> Outcome:
 
 def _mlflow() -> str:
     """Where a browser finds MLflow now, or would after `hexalens ui`."""
-    return (
-        os.environ.get("HEXALENS_MLFLOW_UI")
-        or Location.of(Path()).server
-        or ui_addresses(Path()).get("mlflow", f"http://{HOST}:{MLFLOW_PORT}")
+    return Location.of(Path()).server or ui_addresses(Path()).get(
+        "mlflow", f"http://{HOST}:{MLFLOW_PORT}"
     )

@@ -16,9 +16,9 @@ def own_turn() -> AbstractContextManager[None]:
     return turn(Path(), get_run_logger().info)
 
 
-def apply_changes(changes: Changes | None) -> None:
+def apply_changes(changes: Changes) -> None:
     """Into params.yaml, so that `dvc repro` afterwards has nothing to do."""
-    if changes and (values := changes.values()):
+    if values := dict(changes):
         change_params(files.PARAMS, values)
         listed = ", ".join(f"{key} = {value}" for key, value in values.items())
         get_run_logger().info("Set in params.yaml: %s", listed)

@@ -35,7 +35,8 @@ def log_run(registry: Registry, record: RunRecord, number: int = 0) -> ModelVers
     mlflow.set_tracking_uri(registry.uri)
     mlflow.set_registry_uri(registry.uri)
     if mlflow.get_experiment_by_name(registry.name) is None:
-        mlflow.create_experiment(registry.name, registry.location.artifacts)
+        kind = {"mlflow.experimentKind": "custom_model_development"}
+        mlflow.create_experiment(registry.name, registry.location.artifacts, kind)
     mlflow.set_experiment(registry.name)
 
     digest = model_digest(record.model)

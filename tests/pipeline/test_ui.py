@@ -1,0 +1,114 @@
+"""`hexalens ui`, as a person uses it in a browser."""
+
+import os
+import re
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from hexalens.orchestration.servers import free_port
+
+expect.set_options(timeout=180_000)
+
+
+@pytest.fixture
+def ui(study):
+    ports = free_port(), free_port()
+    process = study.start("hexalens", "ui", "--prefect-port", ports[0], "--mlflow-port", ports[1])
+    said = ""
+    while "Ctrl-C" not in said:
+        said += (line := process.stdout.readline())
+        assert line, said
+    family = psutil.Process(process.pid).children(recursive=True)
+    yield process, *re.findall(r"http://[\d.:]+", said)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 0
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            assert member.status() == psutil.STATUS_ZOMBIE
+
+
+def look(page, name):
+    """Set SCREENSHOTS to a folder to see what the test saw."""
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.wait_for_timeout(2000)
+        page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+def open_form(page, prefect, flow):
+    page.goto(f"{prefect}/deployments")
+    page.get_by_role("row").filter(has_text=flow).get_by_role("link", name="study").click()
+    page.wait_for_url("**/deployment/*")
+    page.goto(page.url.partition("?")[0] + "/run")
+
+
+def submit(page):
+    with page.expect_response("**/create_flow_run") as created:
+        page.get_by_role("button", name="Submit").click()
+    return created.value.json()["id"]
+
+
+def test_a_run_is_started_cancelled_resumed_and_found_in_mlflow(
+    study, ui, page, until, addresses_of
+):
+    process, prefect, mlflow = ui
+
+    def state(run):
+        return httpx.get(f"{prefect}/api/flow_runs/{run}").json()["state_name"]
+
+    before = (study / "params.yaml").read_text()
+    open_form(page, prefect, "train")
+    page.get_by_role("tabpanel", name="float").get_by_role("spinbutton").fill("0.05")
+    look(page, "form")
+    run = submit(page)
+    page.goto(f"{prefect}/runs/flow-run/{run}")
+    [stage, *_] = until(lambda: study.at_work("evaluate"))
+    stage.suspend()
+    assert (study / "params.yaml").read_text() == before.replace("C: [0.3, 1, 3]", "C: 0.05")
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("alertdialog").get_by_role("button", name="Confirm").click()
+    until(lambda: state(run) == "Cancelled" and not study.at_work(""))
+
+    open_form(page, prefect, "train")
+    run = submit(page)
+    until(lambda: study.at_work("register"))
+    assert addresses_of(process) == {"127.0.0.1"}
+    until(lambda: state(run) == "Completed")
+    page.goto(f"{prefect}/runs/flow-run/{run}")
+    expect(page.get_by_text("Completed").first).to_be_visible()
+    look(page, "run")
+    page.get_by_role("tab", name="Task Runs").click()
+    look(page, "tasks")
+    page.get_by_role("tab", name="Artifacts").click()
+    page.get_by_text("summary", exact=True).first.click()
+    link = page.get_by_role("link", name="The run in MLflow").get_attribute("href")
+    look(page, "summary")
+    assert study.json("reports/svm.json")["C"] == 0.05
+
+    page.goto(f"{mlflow}/#/models/hexalens")
+    look(page, "versions")
+    page.get_by_role("link", name="Version 2").click()
+    page.get_by_role("link", name="version 2", exact=True).click()
+    expect(page).to_have_url(link)
+    page.get_by_role("tab", name="Artifacts").click()
+    page.get_by_text("heatmaps", exact=True).click()
+    page.get_by_text(re.compile(r"photo-01-")).first.click()
+    page.wait_for_function("[...document.images].some(image => image.naturalWidth > 1000)")
+    look(page, "heatmap")
+
+    open_form(page, prefect, "predict")
+    page.get_by_role("button", name="Add item").click()
+    page.get_by_role("tabpanel", name="Form").get_by_role("textbox").first.fill("data/photos/wasp")
+    run = submit(page)
+    until(lambda: state(run) == "Completed")
+    assert (study / "predictions.csv").read_text().count(",wasp,") == 10
+
+    assert "is running for this study already" in study.run("hexalens", "ui", fails=True)
+    assert httpx.get(f"{prefect}/api/health", headers={"Host": "example.org"}).status_code == 400
+    foreign = httpx.get(f"{prefect}/api/health", headers={"Origin": "http://example.org"})
+    assert "access-control-allow-origin" not in foreign.headers
