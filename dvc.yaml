@@ -130,7 +130,7 @@ stages:
       - work/sounds.parquet
       - work/sound
       - work/eam
-    params: [cams, select, regions, svm.whole_photo, answers]
+    params: [data.background, cams, select, regions, svm.whole_photo, answers]
     outs: [model]
 
   evaluate:

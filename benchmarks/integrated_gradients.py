@@ -31,7 +31,7 @@ def classifier_and_inputs():
     songs = [synthesize(species, rng) for species in labels]
     recordings = [Recording(song.samples, song.rate) for song in songs]
     front_end = choose_front_end(recordings)
-    windows = [excerpt(front_end, recording).windows for recording in recordings]
+    windows = [excerpt(front_end, [recording]).windows for recording in recordings]
     ids = [str(number) for number in range(84)]
     classifier = fit_sound(front_end, windows[:84], labels[:84], np.array(ids), ids).classifier
     unseen = spectrograms(unpack(np.stack([recording[0] for recording in windows[84:]])))

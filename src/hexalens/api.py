@@ -1,6 +1,7 @@
 """`hexalens.load`, and what a reference to a model means. Each imports its needs when called."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,15 +11,21 @@ if TYPE_CHECKING:
     from hexalens.model.predictor import Model
 
 
-def load(ref: str | Path = ".", *, device: str = "auto") -> "Model":
+def load(
+    ref: str | Path = ".",
+    *,
+    device: str = "auto",
+    species: str | Path | Iterable[str] | None = None,
+) -> "Model":
     """Load a study's champion, a model folder, or `models:/hexalens@champion` and the like.
 
-    A `models:/` name is looked up in the study of the working folder.
+    A `models:/` name is looked up in the study of the working folder. `species` is a checklist
+    to which answers are restricted: names, or a file of them.
     """
     from hexalens.model.predictor import Model
 
     folder, name = resolve(ref)
-    return Model(folder, device, name)
+    return Model(folder, device, name, species)
 
 
 def resolve(ref: str | Path) -> tuple[Path, str]:

@@ -35,6 +35,15 @@ class Device(StrEnum):
     cuda = "cuda"
 
 
+Ref = Annotated[
+    str, Option(metavar="REF", help="A study, a model folder or models:/hexalens@champion.")
+]
+Species = Annotated[
+    str | None,
+    Option(metavar="LIST", help="Answer only with these: a checklist file, or names and commas."),
+]
+
+
 @app.command()
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
@@ -61,26 +70,54 @@ def predict(
     paths: Annotated[
         list[Path], Argument(help="Files, folders, or tables with photo and sound columns.")
     ],
-    model: Annotated[
-        str, Option(metavar="REF", help="A study, a model folder or models:/hexalens@champion.")
-    ] = ".",
+    model: Ref = ".",
     out: Annotated[Path | None, Option(help="The CSV to write. Default: standard output.")] = None,
     heatmaps: Annotated[Path | None, Option(help="A folder for each answer's evidence.")] = None,
+    detections: Annotated[
+        Path | None, Option(help="A CSV of when each species sings, with Raven and Audacity files.")
+    ] = None,
+    summary: Annotated[
+        Path | None, Option(help="A CSV of counts by site, date and species.")
+    ] = None,
+    species: Species = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier results.")] = False,
     exact: Annotated[
         bool, Option("--exact", help="Draw sound maps by Integrated Gradients, not the decoder.")
     ] = False,
     device: Device = Device.auto,
 ) -> None:
-    """Name the species in each input, one row each."""
+    """Name the species in each input, one row each. Run it again to resume."""
     from hexalens.api import load
-    from hexalens.predictions import gather, predict_files, require_free
+    from hexalens.predictions.batch import Outputs, predict_files
+    from hexalens.predictions.inputs import gather
 
-    if not overwrite:
-        require_free(out, heatmaps)
-    queries = gather(paths)
-    if not predict_files(load(model, device=device), queries, out, heatmaps, exact):
+    outputs = Outputs(out, heatmaps, detections, summary)
+    outputs.require_free(paths, overwrite)
+    inputs = gather(paths)
+    loaded = load(model, device=device, species=species)
+    if not predict_files(loaded, inputs, outputs, exact=exact, overwrite=overwrite):
         raise typer.Exit(1)
+
+
+@app.command()
+def serve(
+    model: Ref = ".",
+    host: Annotated[
+        str, Option(help="Any address but loopback needs HEXALENS_TOKEN in the environment.")
+    ] = "127.0.0.1",
+    port: int = 8000,
+    max_mb: Annotated[int, Option(min=1, help="The largest request, in megabytes.")] = 100,
+    species: Species = None,
+    device: Device = Device.auto,
+) -> None:
+    """Serve a model as a web page and a REST endpoint, until Ctrl-C."""
+    from hexalens.api import load
+    from hexalens.serve.guard import Rules
+
+    rules = Rules.for_host(host, max_mb)
+    from hexalens.serve.server import serve
+
+    serve(load(model, device=device, species=species), host, port, rules)
 
 
 @app.command()

@@ -33,6 +33,8 @@ def fast_arithmetic(device: torch.device) -> AbstractContextManager[object]:
     """Mixed precision on CUDA. A CPU stays in float32, with oneDNN's kernels on x86."""
     if device.type == "cuda":
         return torch.autocast("cuda", torch.float16)
+    if torch.onnx.is_in_onnx_export():
+        return nullcontext()
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     return _LinearByOneDnn() if x86 and torch.backends.mkldnn.is_available() else nullcontext()
 

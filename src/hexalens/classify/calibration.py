@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 _TEMPERATURES = (0.02, 50.0)
+_FEWEST_MISSES = 5
 
 
 def log_loss(scores: NDArray[Any], labels: NDArray[Any]) -> float:
@@ -41,3 +42,8 @@ def candidate_floor(probabilities: NDArray[Any], labels: NDArray[Any], coverage:
     of_true_class = np.sort(probabilities[np.arange(len(labels)), labels])
     may_miss = math.floor(round((len(labels) + 1) * (1 - coverage), 9))
     return float(of_true_class[may_miss - 1]) if may_miss else 0.0
+
+
+def claimed_coverage(rows: int, coverage: float) -> float | None:
+    """None where so few rows set the floor that one study's true coverage may be far off."""
+    return coverage if round(rows * (1 - coverage), 9) >= _FEWEST_MISSES else None

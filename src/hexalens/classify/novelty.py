@@ -13,7 +13,8 @@ def familiarity(similarities: Tensor) -> Tensor:
     similarities: (row, reference), -inf where a reference must not count
     """
     nearest = similarities.topk(min(_NEIGHBOURS, similarities.shape[1]), dim=1).values
-    return nearest.masked_fill(nearest.isinf(), torch.nan).nanmean(dim=1)
+    counted = nearest > -torch.inf
+    return torch.where(counted, nearest, 0).sum(dim=1) / counted.sum(dim=1)
 
 
 def held_out_familiarity(

@@ -4,12 +4,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from hexalens.data.entries import SPLIT_NAMES
-from hexalens.data.tables import Table
+from hexalens.data.photos import PixelBox
+from hexalens.data.tables import Row, Table
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
-
-PixelBox = tuple[float, ...]
-"""`CORNERS`, in pixels of the upright photo."""
 
 
 def read_boxes(table: Table, split: str) -> dict[Path, list[PixelBox]]:
@@ -17,10 +15,15 @@ def read_boxes(table: Table, split: str) -> dict[Path, list[PixelBox]]:
     table.require(*CORNERS)
     boxes = defaultdict(list)
     for row in table.rows:
-        left, top, right, bottom = box = tuple(table.number(row, corner) for corner in CORNERS)
-        if left >= right or top >= bottom:
-            raise table.error(row, "the box is empty: xmax and ymax must exceed xmin and ymin")
+        box = box_of(table, row)
         if SPLIT_NAMES.get(table.cell(row, "split").lower(), split) == split:
             for _, _, path in table.files(row):
                 boxes[path].append(box)
     return boxes
+
+
+def box_of(table: Table, row: Row) -> PixelBox:
+    left, top, right, bottom = box = tuple(table.number(row, corner) for corner in CORNERS)
+    if left >= right or top >= bottom:
+        raise table.error(row, "the box is empty: xmax and ymax must exceed xmin and ymin")
+    return box

@@ -1,11 +1,12 @@
 """A clip is a recording, or a span of one, as a stage reads it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hexalens.data.media import require_unchanged
-from hexalens.data.recordings import Recording, read_recording
+from hexalens.data.recordings import Recording, read_blocks, read_recording
 
 
 @dataclass(frozen=True)
@@ -25,3 +26,7 @@ class Clip:
         recording = read_recording(self.path, self.start, self.end)
         require_unchanged(self.path, self.digest)
         return recording
+
+    def blocks(self, seconds: float) -> Iterator[Recording]:
+        yield from read_blocks(self.path, seconds, self.start, self.end)
+        require_unchanged(self.path, self.digest)

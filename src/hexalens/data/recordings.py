@@ -1,5 +1,6 @@
 """The one sound decoder, shared by training and serving."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,28 +46,49 @@ def probe_recording(path: Path) -> tuple[int, float]:
     return whole.rate, whole.seconds
 
 
+def recording_tags(path: Path) -> dict[str, str]:
+    with _open(path) as (container, _):
+        return dict(container.metadata)
+
+
 def read_recording(path: Path, start: float = 0.0, end: float | None = None) -> Recording:
     """The sound from `start` to `end` seconds, or to the file's end, with its channels averaged."""
+    [whole] = read_blocks(path, math.inf, start, end)
+    return whole
+
+
+def read_blocks(
+    path: Path, seconds: float, start: float = 0.0, end: float | None = None
+) -> Iterator[Recording]:
+    """The same in blocks of `seconds`. The last may be up to half as long again."""
     if start < 0 or (end is not None and end <= start):
         raise InputError(path, f"{start} s to {end} s is not a span of time")
     with _open(path) as (container, stream):
         rate = stream.rate
         first = round(start * rate)
         last = None if end is None else round(end * rate)
-        parts, total = [], 0
-        for position, block in _blocks(container, stream, start):
+        parts, held, given = [], 0, 0
+        for position, frame in _frames(container, stream, start):
             if last is not None and position >= last:
                 break
             parts.append(
-                block[max(first - position, 0) : None if last is None else last - position]
+                frame[max(first - position, 0) : None if last is None else last - position]
             )
-            total += len(parts[-1])
-            if total > MAX_SAMPLES:
+            held += len(parts[-1])
+            while held > 1.5 * seconds * rate:
+                size = round((given + 1) * seconds * rate) - round(given * seconds * rate)
+                block, rest = np.split(np.concatenate(parts), [size])
+                parts, held, given = [rest.copy()], len(rest), given + 1
+                yield _checked(path, block, rate)
+            if held > MAX_SAMPLES:
                 limit = f"{MAX_SAMPLES / rate / 60:.0f} minutes at {rate} Hz"
                 raise InputError(path, f"longer than the limit of {limit}; give a start and an end")
-    if not total:
+    if not held:
         raise InputError(path, f"holds no sound after {start} s" if start else "holds no sound")
-    samples = np.concatenate(parts)
+    yield _checked(path, np.concatenate(parts), rate)
+
+
+def _checked(path: Path, samples: NDArray[np.float32], rate: int) -> Recording:
     if not np.isfinite(samples).all():
         raise InputError(path, "damaged: some samples are not numbers")
     return Recording(samples, rate)
@@ -91,10 +113,10 @@ def _open(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
         raise InputError(path, error.strerror or "cannot be read") from None
 
 
-def _blocks(
+def _frames(
     container: InputContainer, stream: AudioStream, start: float
 ) -> Iterator[tuple[int, NDArray[np.float32]]]:
-    """Mono blocks from a little before `start` on, each with the number of its first sample."""
+    """Mono frames from a little before `start` on, each with the number of its first sample."""
     origin, tick = stream.start_time or 0, stream.time_base
     position: int | None = 0
     if start > _PRE_ROLL_SECONDS and tick:

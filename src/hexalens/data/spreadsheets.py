@@ -1,12 +1,14 @@
 """CSV files that open cleanly in Excel and R."""
 
+import codecs
 import csv
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+import io
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"-\d+([.,]\d+)?")
 
 
 def as_cell(value: object) -> object:
@@ -14,33 +16,18 @@ def as_cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str | Path) and str(value).startswith(_FORMULA_STARTS):
-        return f"'{value}"
+        return value if _NUMBER.fullmatch(str(value)) else f"'{value}"
     return value
 
 
-@contextmanager
-def csv_rows(
-    path: Path | None, header: Sequence[str]
-) -> Iterator[Callable[[Iterable[object]], None]]:
-    """A function that writes a row through to the file, or to standard output."""
-    if path:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
-        if path
-        else nullcontext(sys.stdout)
-    ) as file:
-        writer = csv.writer(file, lineterminator="\n")
-
-        def write(row: Iterable[object]) -> None:
-            writer.writerow(map(as_cell, row))
-            file.flush()
-
-        write(header)
-        yield write
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(as_cell, row) for row in rows)
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    with csv_rows(path, header) as write:
-        for row in rows:
-            write(row)
+    """With a byte-order mark only where Excel needs one, since some other readers trip on it."""
+    content = csv_bytes([header, *rows])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if content.isascii() else codecs.BOM_UTF8 + content)

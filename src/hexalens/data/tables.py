@@ -153,6 +153,11 @@ def read_table(path: Path) -> Table:
     return Table(path, head.cells, [row for row in padded if row.cells != head.cells])
 
 
+def read_cells(path: Path) -> set[str]:
+    """Whatever may be a cell of a table or a line of a list."""
+    return {cell.strip() for reading in _read(path) for _, cells in reading for cell in cells}
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")

@@ -5,7 +5,8 @@ import time
 from collections.abc import Mapping, Sequence
 
 from hexalens.data.media import visible_files
-from hexalens.model.predictor import Model, Query
+from hexalens.model.predictor import Model
+from hexalens.model.query import Query
 
 _TIMED = 3
 

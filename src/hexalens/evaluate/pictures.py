@@ -1,19 +1,26 @@
 """Heatmaps as pictures."""
 
+import base64
+import io
+import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from hexalens.data.recordings import Recording
+from hexalens.data.recordings import read_recording
 from hexalens.model.answer import Answer
-from hexalens.model.predictor import spread_over
-from hexalens.sound.figure import draw_sound_map
-from hexalens.sound.front_end import FrontEnd
+from hexalens.model.predictor import Model, spread_over
+from hexalens.model.query import Query
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_LARGEST = (1024, 1024)
+_LONGEST_SECONDS = 30
 
 
 def overlay(photo: Image.Image, heat: NDArray[Any]) -> Image.Image:
@@ -25,14 +32,46 @@ def overlay(photo: Image.Image, heat: NDArray[Any]) -> Image.Image:
     return Image.composite(Image.fromarray(colours), grey, opacity)
 
 
-def sound_picture(
-    front_end: FrontEnd, recording: Recording, answer: Answer, start: float
-) -> Image.Image:
-    """The spectrogram over its map. `start` is where in its file the recording begins."""
-    assert answer.sound_map is not None
-    canvas = FigureCanvasAgg(draw_sound_map(front_end, recording, answer.sound_map, start))
+def evidence_pictures(model: Model, query: Query, answer: Answer) -> dict[str, Image.Image]:
+    """A picture for each of `photo` and `sound` that the answer has a map of."""
+    pictures = {}
+    if answer.photo_map is not None:
+        photo = query.picture()
+        photo.thumbnail(_LARGEST)
+        pictures["photo"] = overlay(photo, answer.photo_map)
+    if answer.sound_map is not None:
+        pictures["sound"] = sound_picture(model, query, answer)
+    return pictures
+
+
+def sound_picture(model: Model, query: Query, answer: Answer) -> Image.Image:
+    """The spectrogram over its map. Of a long recording, the stretch with the most evidence."""
+    from hexalens.sound.figure import draw_sound_map
+
+    heat, seconds = answer.sound_map, answer.sound_seconds
+    assert query.sound and heat is not None and seconds
+    columns = heat.shape[1]
+    width = min(math.ceil(columns * _LONGEST_SECONDS / seconds), columns)
+    first = int(np.clip(heat.sum(axis=0).argmax() - width // 2, 0, columns - width))
+    start, end = (query.start + at * seconds / columns for at in (first, first + width))
+    recording = read_recording(query.sound, start, end)
+    stretch = heat[:, first : first + width]
+    return rendered(draw_sound_map(model.sound.front_end, recording, stretch, start))
+
+
+def rendered(figure: "Figure") -> Image.Image:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    canvas = FigureCanvasAgg(figure)
     canvas.draw()
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def as_base64(picture: Image.Image) -> str:
+    """Of a JPEG file."""
+    content = io.BytesIO()
+    picture.save(content, "JPEG", quality=85)
+    return base64.b64encode(content.getvalue()).decode()
 
 
 def side_by_side(panels: Mapping[str, Image.Image]) -> Image.Image:

@@ -1,7 +1,5 @@
 """One HTML page that needs no other file and no network."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,8 @@ from PIL import Image
 
 from hexalens.evaluate.gallery import Exhibit
 from hexalens.evaluate.metrics import Scores
+from hexalens.evaluate.pictures import as_base64
+from hexalens.evaluate.reliability import reliability_plot
 from hexalens.model.manifest import Manifest
 
 
@@ -29,6 +29,7 @@ def render_report(
         lstrip_blocks=True,
     )
     pages.filters["inline"] = _inline
+    pages.filters["reliability"] = reliability_plot
     pages.filters["share"] = "{:.3f}".format
     return pages.get_template("report.html").render(
         model=model, metrics=metrics, scores=scores, gallery=gallery, skipped=skipped
@@ -36,6 +37,4 @@ def render_report(
 
 
 def _inline(picture: Image.Image) -> str:
-    content = io.BytesIO()
-    picture.save(content, "JPEG", quality=82)
-    return "data:image/jpeg;base64," + base64.b64encode(content.getvalue()).decode()
+    return f"data:image/jpeg;base64,{as_base64(picture)}"

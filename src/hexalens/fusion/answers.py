@@ -1,7 +1,6 @@
 """What the trained net is used for: a pair's answer, and maps without a backward pass."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,20 +10,10 @@ from hexalens.fusion.adapters import sketch
 from hexalens.fusion.floor import photo_share, trust, weighed
 from hexalens.fusion.net import FusionNet
 from hexalens.fusion.residual import corrected
+from hexalens.fusion.sighting import Sighting
 from hexalens.sound.classifier import Hearing
 from hexalens.sound.maps import recording_map
 from hexalens.sound.windows import Excerpt
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """What the photo model makes of one photo."""
-
-    logits: NDArray[Any]
-    """Calibrated, for the classes that have photos, in rising order."""
-    familiarity: float
-    tokens: NDArray[Any]
-    """(channel, 8, 8)"""
 
 
 @dataclass(frozen=True)

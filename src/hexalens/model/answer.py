@@ -1,6 +1,6 @@
 """What a model says of a photo, a recording or both."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,8 +19,11 @@ class Answer:
     candidates: tuple[str, ...]
     """The classes that cannot be ruled out, most probable first."""
     probabilities: dict[str, float] = field(repr=False)
+    coverage: float | None = None
+    """The share of inputs whose candidates hold their class. None: too few files could tell."""
+    warning: str = ""
     photo_map: NDArray[np.float32] | None = field(default=None, repr=False)
-    """The evidence for `label`, from 0 to 1, over the whole upright photo."""
+    """The evidence for `label`, from 0 to 1, over the whole upright photo or its box."""
     sound_map: NDArray[np.float32] | None = field(default=None, repr=False)
     """The same over the recording: a row for each of `sound_hertz`, and columns that divide
     `sound_seconds` evenly."""
@@ -43,11 +46,24 @@ class Answer:
 
 
 def decide(
-    classes: Sequence[str], probabilities: NDArray[Any], floor: float, known: bool
+    classes: Sequence[str],
+    probabilities: NDArray[Any],
+    floor: float,
+    known: bool,
+    checklist: Collection[str],
 ) -> Answer:
-    """The candidates are the best class and all whose probability reaches `floor`."""
+    """The candidates are the best class and all whose probability reaches `floor`.
+
+    Only classes on the checklist count, if there are any. An input for which none of them would
+    have been a candidate is not known.
+    """
     order = np.argsort(-probabilities, kind="stable")
     ranked = {classes[number]: float(probabilities[number]) for number in order}
-    label = classes[order[0]]
+    listed = {name: max(p, 1e-30) for name, p in ranked.items() if name in checklist}
+    if 0 < len(listed) < len(ranked):
+        total = sum(listed.values())
+        known = known and max(listed.values()) >= min(max(floor, 0.05), max(ranked.values()))
+        ranked = {name: p / total for name, p in listed.items()}
+    label = next(iter(ranked))
     candidates = tuple(name for name, p in ranked.items() if p >= floor or name == label)
     return Answer(label, ranked[label], known, candidates, ranked)

@@ -17,6 +17,7 @@ TRAINED_ON = "trained-on.txt"
 """The digests of the training files, which tell what the model may fairly be scored on."""
 
 SVM_FILE = "photo/svm.safetensors"
+ONNX_FILE = "photo/model.onnx"
 NET_FILE = "photo/selection.safetensors"
 SOUND_FILE = "sound/classifier.safetensors"
 FUSION_FILE = "sound/fusion.safetensors"
@@ -60,12 +61,16 @@ class Head(Part):
 
     classes: list[str]
     candidate_floor: float
+    coverage: float | None
+    """The share of files whose candidates hold their class; None if too few files could tell."""
     known_threshold: float
 
 
 class PhotoPart(Part):
     looking: Looking
     widths: list[int]
+    runtime: Literal["torch", "onnx", "onnx int8"]
+    """With ONNX, one graph stands in place of the backbones' and the SVM's files."""
     head: Head
 
 
@@ -75,7 +80,10 @@ class SoundPart(Part):
     head: Head
     fusion: dict[str, Any]
     """The fields of `fusion.net.FusionConfig`."""
+    background: str | None
+    """The class of the stretches between songs, which is never a detection."""
     pair_candidate_floor: float
+    pair_coverage: float | None
 
 
 class Manifest(Part):

@@ -36,6 +36,11 @@ class Pass(NamedTuple):
         return Pass(*(tensor.detach() for tensor in self))
 
 
+def pixel_batch(pixels: Sequence[NDArray[np.uint8]], device: torch.device) -> Tensor:
+    """(batch, height, width, 3). Photos travel to the device as bytes."""
+    return send(torch.from_numpy(np.stack(pixels)), device)
+
+
 class Backbone(nn.Module):
     """A frozen timm model. Subclasses say where each family is cut."""
 
@@ -50,9 +55,11 @@ class Backbone(nn.Module):
             self.register_buffer(name, torch.tensor(model.pretrained_cfg[name]).view(3, 1, 1))
 
     def images(self, pixels: Sequence[NDArray[np.uint8]]) -> Tensor:
-        """The model's input from squashed photos, which travel to the device as bytes."""
-        batch = send(torch.from_numpy(np.stack(pixels)), self.mean.device)
-        return (batch.permute(0, 3, 1, 2) / 255 - self.mean) / self.std
+        """The model's input from squashed photos."""
+        return self.scale(pixel_batch(pixels, self.mean.device))
+
+    def scale(self, batch: Tensor) -> Tensor:
+        return (batch.float().permute(0, 3, 1, 2) / 255 - self.mean) / self.std
 
     def forward(self, images: Tensor) -> Tensor:
         return self.classify(self.tail(self.trunk(images)).feature)
@@ -158,7 +165,7 @@ class ViTBackbone(Backbone):
         queries, keys, values = (
             attn.qkv(target).unflatten(2, (3, attn.num_heads, -1)).permute(2, 0, 3, 1, 4)
         )
-        logits = attn.q_norm(queries[:, :, :1]) @ attn.k_norm(keys).mT * attn.scale
+        logits = attn.q_norm(queries[:, :, :1]) @ attn.k_norm(keys).transpose(2, 3) * attn.scale
         return logits.softmax(dim=-1), values
 
     def _trunk(self, images: Tensor) -> Tensor:

@@ -10,13 +10,13 @@ from hexalens.photo.selection import GRID
 
 
 def evidence_map(
-    cells: Sequence[Tensor], gradients: Sequence[Tensor], boxes: Sequence[Tensor]
+    cells: Sequence[Tensor], gradients: Sequence[Tensor], boxes: Sequence[Tensor | None]
 ) -> Tensor:
     """The mean of each block's Grad-CAM, (batch, *GRID), from 0 to 1.
 
     A feature is a weighted mean of its last layer's cells, so the gradient with respect to the
     feature is Grad-CAM's channel weights. For each block of the SVM's input:
-    cells: (batch, channel, height, width); gradients: (batch, channel); boxes: (batch, 4)
+    cells: (batch, channel, height, width); gradients: (batch, channel); boxes: (batch, 4) or None
     """
     maps = [
         normalise(_place(torch.einsum("bchw,bc->bhw", block.float(), weights).relu(), box))
@@ -25,8 +25,10 @@ def evidence_map(
     return normalise(torch.stack(maps).mean(dim=0))
 
 
-def _place(maps: Tensor, boxes: Tensor) -> Tensor:
+def _place(maps: Tensor, boxes: Tensor | None) -> Tensor:
     """Each map of a part of its photo, in its place on a map of the whole."""
+    if boxes is None:
+        return resize(maps, GRID)
     whole = maps.new_zeros(len(maps), *GRID)
     corners = (boxes.cpu() * torch.tensor(GRID[::-1] * 2)).round().int().tolist()
     for row, (left, top, right, bottom) in enumerate(corners):

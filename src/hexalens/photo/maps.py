@@ -14,5 +14,5 @@ def resize(maps: Tensor, size: tuple[int, int]) -> Tensor:
     """Resize bilinearly to (height, width), averaging where it shrinks."""
     planes = maps.reshape(-1, 1, *maps.shape[-2:])
     shrinks = size[0] < maps.shape[-2] or size[1] < maps.shape[-1]
-    resized = functional.interpolate(planes, size, mode="bilinear", antialias=shrinks)
+    resized = functional.interpolate(planes, size, mode="bilinear", antialias=bool(shrinks))
     return resized.reshape(*maps.shape[:-2], *size)

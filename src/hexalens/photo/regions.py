@@ -15,9 +15,13 @@ _SMALLEST_CROP = 0.25
 """As a share of each side of the photo."""
 
 
-def key_cells(fused: NDArray[Any], threshold: float) -> NDArray[np.bool_]:
-    """Where each fused map reaches `threshold` of its peak. Never empty: a flat map keeps all."""
-    return fused >= threshold * fused.max(axis=(-2, -1), keepdims=True)
+def key_cells(fused: Any, threshold: float) -> Any:
+    """Where each fused map reaches `threshold` of its peak. Never empty: a flat map keeps all.
+
+    Like `token_weights` and `pool` it takes arrays, or the tensors of a model that is exported.
+    """
+    peak = fused.max if isinstance(fused, np.ndarray) else fused.amax
+    return fused >= threshold * peak((-2, -1))[..., None, None]
 
 
 def bounding_box(cells: NDArray[np.bool_]) -> Box:
@@ -51,14 +55,14 @@ def show_region(
     return squash(photo) * kept[..., None], WHOLE
 
 
-def token_weights(fused: NDArray[Any], threshold: float) -> NDArray[np.float32]:
+def token_weights(fused: Any, threshold: float) -> Any:
     """Each token's share of the heat in the key region: (..., TOKEN_GRID, TOKEN_GRID)."""
-    heat = (fused.astype(np.float32) + 1e-6) * key_cells(fused, threshold)
+    heat = (fused + 1e-6) * key_cells(fused, threshold)
     cell = fused.shape[-1] // TOKEN_GRID
-    coarse = heat.reshape(*fused.shape[:-2], TOKEN_GRID, cell, TOKEN_GRID, cell).sum(axis=(-3, -1))
-    return coarse / coarse.sum(axis=(-2, -1), keepdims=True)
+    coarse = heat.reshape(*fused.shape[:-2], TOKEN_GRID, cell, TOKEN_GRID, cell).sum((-3, -1))
+    return coarse / coarse.sum((-2, -1))[..., None, None]
 
 
 def pool(tokens: Any, weights: Any) -> Any:
-    """The weighted mean of (..., channel, height, width) tokens, as arrays or as tensors."""
+    """The weighted mean of (..., channel, height, width) tokens."""
     return (tokens * weights[..., None, :, :]).sum((-2, -1))

@@ -13,15 +13,12 @@ from hexalens.store import Record
 
 def extract_excerpts(clips: Sequence[Clip], front_end: FrontEnd) -> Iterator[list[Record]]:
     def extract(clip: Clip) -> Record:
-        cut = excerpt(front_end, clip.read())
-        return {
-            "windows": cut.windows,
-            "starts": np.array(cut.starts),
-            "columns": np.array([cut.columns]),
-        }
+        cut = excerpt(front_end, clip.blocks(front_end.block_seconds))
+        return {name: np.asarray(value) for name, value in vars(cut).items()}
 
     return prefetch(extract, clips, 16)
 
 
 def to_excerpt(record: Record) -> Excerpt:
-    return Excerpt(record["windows"], tuple(record["starts"].tolist()), record["columns"].item())
+    sizes = (record[name].item() for name in ("columns", "seconds", "rate"))
+    return Excerpt(record["windows"], tuple(record["starts"].tolist()), *sizes)

@@ -21,6 +21,7 @@ COLUMNS = 64
 _FRAME_SECONDS = 0.0029
 _PERIODS = 24
 """A frame spans at least this many periods of the typical pitch, to tell wingbeats apart."""
+_BLOCK_SECONDS = 30
 _LOWEST_HERTZ = 50
 _SURVEY_SLICES = 200
 
@@ -48,6 +49,23 @@ class FrontEnd:
     @property
     def window_seconds(self) -> float:
         return self.frames / self.frame_rate
+
+    @property
+    def column_seconds(self) -> float:
+        return self.window_seconds / COLUMNS
+
+    @property
+    def block_seconds(self) -> float:
+        """How much of a long recording is held at once: a whole number of windows."""
+        return max(round(_BLOCK_SECONDS / self.window_seconds), 4) * self.window_seconds
+
+    def rate_warning(self, rate: int) -> str:
+        if rate >= 2 * self.high:
+            return ""
+        return (
+            f"a sample rate of {rate} Hz holds nothing above {rate // 2} Hz, "
+            f"and the model listens up to {self.high} Hz"
+        )
 
     @property
     def band_centres(self) -> NDArray[np.float64]:

@@ -1,6 +1,8 @@
 """Cutting a spectrogram into windows, keeping those that hold the song, and weighting them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -31,28 +33,56 @@ class Excerpt:
     """The column at which each window begins."""
     columns: int
     """Columns in the whole recording."""
+    seconds: float
+    rate: int
+    """The recording's own length and sample rate."""
 
 
-def excerpt(front_end: FrontEnd, recording: Recording) -> Excerpt:
-    """The loudest few of a recording's half-overlapping windows, in order of time.
+class Window(NamedTuple):
+    start: int
+    """Its first column."""
+    power: Tensor
+    """(band, frame)"""
+    level: float
 
-    However long the silence around a song, it gets no say. A recording shorter than a window
-    is repeated to fill one.
+
+def cut_windows(front_end: FrontEnd, recording: Recording) -> tuple[list[Window], int]:
+    """A recording's half-overlapping windows, and its length in columns.
+
+    A recording shorter than a window is repeated to fill one.
     """
     power = mel_spectrogram(front_end, recording)
     step = front_end.frames // COLUMNS
     columns = max(power.shape[1] // step, 1)
     if columns < COLUMNS:
         power = power[:, torch.arange(front_end.frames) % min(columns * step, power.shape[1])]
+
     candidates = power.unfold(1, front_end.frames, step).transpose(0, 1)
     last = len(candidates) - 1
-    starts = np.linspace(0, last, -(-last // (COLUMNS // 2)) + 1).round().astype(int)
+    starts = np.linspace(0, last, -(-last // (COLUMNS // 2)) + 1).round().astype(int).tolist()
     # With half the emphasis taken back, hiss at the top of the band does not outshout a low song.
     means = torch.stack([candidates[start].mean(dim=1) for start in starts]).numpy()
-    levels = (means / front_end.band_centres).max(axis=1)
-    loudest = np.sort(np.argsort(-levels, kind="stable")[:MAX_WINDOWS])
-    kept = starts[loudest[levels[loudest] >= _QUIETEST * levels.max()]].tolist()
-    return Excerpt(_pack(candidates[kept]), tuple(kept), columns)
+    levels = (means / front_end.band_centres).max(axis=1).tolist()
+    windows = [Window(s, candidates[s], level) for s, level in zip(starts, levels, strict=True)]
+    return windows, columns
+
+
+def excerpt(front_end: FrontEnd, blocks: Iterable[Recording]) -> Excerpt:
+    """The loudest few windows of a recording that comes in blocks, in order of time.
+
+    However long the silence around a song, it gets no say.
+    """
+    loudest: list[Window] = []
+    columns, seconds = 0, 0.0
+    for block in blocks:
+        windows, length = cut_windows(front_end, block)
+        windows = [window._replace(start=columns + window.start) for window in windows]
+        chosen = sorted([*loudest, *windows], key=lambda window: -window.level)[:MAX_WINDOWS]
+        loudest = [window._replace(power=window.power.clone()) for window in chosen]
+        columns, seconds = columns + length, seconds + block.seconds
+    kept = sorted(window for window in loudest if window.level >= _QUIETEST * loudest[0].level)
+    packed = _pack(torch.stack([window.power for window in kept]))
+    return Excerpt(packed, tuple(window.start for window in kept), columns, seconds, block.rate)
 
 
 def unpack(windows: Windows) -> Tensor:

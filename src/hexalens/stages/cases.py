@@ -13,11 +13,11 @@ import pandas as pd
 
 from hexalens.data.pairs import real_pairs
 from hexalens.data.prefetch import batched, prefetch
-from hexalens.device import batch_size
 from hexalens.fusion.pairs import MISSING, pair_up
 from hexalens.model.answer import Answer
 from hexalens.model.manifest import SVM_FILE
-from hexalens.model.predictor import Model, Observation, Query
+from hexalens.model.predictor import Model, Observation
+from hexalens.model.query import Query
 from hexalens.photo.shots import Shot
 from hexalens.sound.extraction import to_excerpt
 from hexalens.stages.excerpts import excerpt_shelf
@@ -79,13 +79,13 @@ def answer_cases(
 
 def _sights(model: Model, rows: list[Any], explainable: bool) -> Iterator[Record]:
     def compute(missing: list[Shot]) -> Iterator[list[Record]]:
-        for photos in prefetch(Shot.read, missing, batch_size(model.device)):
+        for photos in prefetch(Shot.read, missing, model.batch_size):
             yield model.photo.look(photos, explainable)
 
     files = model.manifest.files
     weights = [files[name] for name in files if name.startswith("photo/") and name != SVM_FILE]
     title = "Photos to explain" if explainable else "Photos to score"
-    shelf = Shelf(title, "model.photo", model.photo.looking.model_dump(), weights, explainable)
+    shelf = Shelf(title, "model.predictor", model.photo.looking.model_dump(), weights, explainable)
     shelf.fill({row.digest: Shot(Path(row.path), row.digest) for row in rows}, compute)
     yield from shelf.read(row.digest for row in rows)
 

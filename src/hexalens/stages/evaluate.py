@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from hexalens.data.boxes import CORNERS
-from hexalens.data.clips import Clip
 from hexalens.data.photos import read_photo
 from hexalens.data.spreadsheets import write_csv
 from hexalens.evaluate.costs import measure_costs
@@ -79,8 +78,7 @@ def _exhibits(model: Model, cases: list[Case]) -> list[Exhibit]:
             )
         if case.sound:
             panels = {name: panels[name] for name in ("photo", "evidence") if panels}
-            clip = Clip.of(case.sound)
-            panels["sound"] = sound_picture(model.sound.front_end, clip.read(), answer, clip.start)
+            panels["sound"] = sound_picture(model, case.query(), answer)
         exhibits.append(
             Exhibit(" + ".join(row.path for row in case.rows), case.label, answer, panels)
         )

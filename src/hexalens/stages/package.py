@@ -8,8 +8,9 @@ import pandas as pd
 import torch
 from scipy.special import softmax
 
-from hexalens.classify.calibration import candidate_floor
+from hexalens.classify.calibration import candidate_floor, claimed_coverage
 from hexalens.classify.novelty import known_threshold
+from hexalens.data.classes import class_key
 from hexalens.data.media import digest_of, visible_files
 from hexalens.fingerprints import fingerprint
 from hexalens.model import manifest, predictor
@@ -45,6 +46,7 @@ def run(params: Params) -> None:
 def _photo_part(classes: dict[str, list[str]], params: Params, token_view: str | None) -> PhotoPart:
     from hexalens.photo.backbones import save_weights
     from hexalens.photo.pixels import SIDE
+    from hexalens.stages.exports import exported
 
     views = dict.fromkeys(filter(None, [*params.cams.views, *params.regions.views, token_view]))
     backbones = {
@@ -64,21 +66,27 @@ def _photo_part(classes: dict[str, list[str]], params: Params, token_view: str |
         whole_photo=params.svm.whole_photo,
         token_view=token_view,
     )
-    return PhotoPart(
+    part = PhotoPart(
         looking=looking,
         widths=files.read_json(files.SVM / "widths.json"),
+        runtime="torch",
         head=_head(classes["photo"], HeldOut.load(files.SVM), params.answers),
     )
+    return exported(part)
 
 
 def _sound_part(classes: dict[str, list[str]], params: Params) -> SoundPart:
     shutil.copyfile(files.SOUND / "classifier.safetensors", _place(manifest.SOUND_FILE))
     shutil.copyfile(files.EAM / "net.safetensors", _place(manifest.FUSION_FILE))
+    floor, coverage = _pair_candidates(classes, params) if classes["photo"] else (0, None)
+    quiet = class_key(params.data.background or "")
     return SoundPart(
         front_end=files.read_json(files.SOUND / FRONT_END),
         head=_head(classes["sound"], HeldOut.load(files.SOUND), params.answers),
         fusion=files.read_json(files.EAM / "net.json")["config"],
-        pair_candidate_floor=_pair_candidate_floor(classes, params) if classes["photo"] else 0,
+        background=next((name for name in classes["sound"] if class_key(name) == quiet), None),
+        pair_candidate_floor=floor,
+        pair_coverage=coverage,
     )
 
 
@@ -88,12 +96,13 @@ def _head(classes: list[str], held: HeldOut, answers: Answers) -> Head:
     return Head(
         classes=classes,
         candidate_floor=candidate_floor(probabilities, held.truth[rows], answers.coverage),
+        coverage=claimed_coverage(int(rows.sum()), answers.coverage),
         known_threshold=known_threshold(torch.from_numpy(held.familiarity[rows]), answers.accept),
     )
 
 
-def _pair_candidate_floor(classes: dict[str, list[str]], params: Params) -> float:
-    """From the product of out-of-fold scores, on files paired within their species."""
+def _pair_candidates(classes: dict[str, list[str]], params: Params) -> tuple[float, float | None]:
+    """The floor and the coverage, from out-of-fold scores of files paired within their species."""
     from hexalens.fusion.batches import Scores
     from hexalens.fusion.floor import weighed
     from hexalens.fusion.net import FusionConfig
@@ -112,7 +121,9 @@ def _pair_candidate_floor(classes: dict[str, list[str]], params: Params) -> floa
     pairs = pair_up(labels[0], labels[1], unpaired, np.random.default_rng(0))
     photos, sounds = torch.from_numpy(pairs[(pairs != MISSING).all(axis=1)]).T
     product = weighed(evidence[0][photos], evidence[1][sounds]).sum(dim=0).softmax(dim=1)
-    return candidate_floor(product.numpy(), labels[1][sounds.numpy()], params.answers.coverage)
+    wanted, independent = params.answers.coverage, min(len(photos.unique()), len(sounds.unique()))
+    floor = candidate_floor(product.numpy(), labels[1][sounds.numpy()], wanted)
+    return floor, claimed_coverage(independent, wanted)
 
 
 def _place(name: str) -> Path:

@@ -32,7 +32,7 @@ def _pooled(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -
     return np.stack(
         [
             pool(record["tokens"].astype(np.float32), token_weights(row, params.regions.threshold))
-            for record, row in zip(records, fused, strict=True)
+            for record, row in zip(records, fused.astype(np.float32), strict=True)
         ]
     )
 

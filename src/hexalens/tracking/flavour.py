@@ -6,28 +6,23 @@ from pathlib import Path
 import mlflow
 from mlflow.models import ModelSignature
 from mlflow.models.model import ModelInfo
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from hexalens.data.media import MODALITIES
+from hexalens.evaluate.replies import Reply
 from hexalens.fingerprints import PACKAGE
+from hexalens.model.manifest import read_manifest
 
+_TYPES = {"confidence": "double", "coverage": "double", "photo_share": "double"}
+_TYPES |= {"known": "boolean", "disagree": "boolean"}
 _SIGNATURE = ModelSignature(
     inputs=Schema([ColSpec("string", name, required=False) for name in MODALITIES]),
-    outputs=Schema(
-        [
-            ColSpec("string", "label"),
-            ColSpec("double", "confidence"),
-            ColSpec("boolean", "known"),
-            ColSpec("string", "candidates"),
-            ColSpec("double", "photo_share"),
-            ColSpec("boolean", "disagree"),
-            ColSpec("string", "error"),
-        ]
-    ),
+    outputs=Schema([ColSpec(_TYPES.get(name, "string"), name) for name in Reply.model_fields]),
+    params=ParamSchema([ParamSpec("heatmaps", "boolean", False)]),
 )
-_SERVING_NEEDS = (
-    "av", "grad-cam", "mlflow", "numpy", "pandas", "pi-heif", "pillow", "pydantic", "safetensors",
-    "scikit-learn", "scipy", "timm", "torch", "torchaudio", "torchvision",
+_ALWAYS_NEEDED = (
+    "av", "matplotlib", "mlflow", "numpy", "pandas", "pi-heif", "pillow", "pydantic",
+    "ruamel.yaml", "safetensors",
 )  # fmt: skip
 
 
@@ -39,5 +34,19 @@ def log_pyfunc(name: str, model: Path) -> ModelInfo:
         artifacts={"model": str(model)},
         code_paths=[str(PACKAGE)],
         signature=_SIGNATURE,
-        pip_requirements=[f"{n}=={installed(n).partition('+')[0]}" for n in _SERVING_NEEDS],
+        pip_requirements=[f"{n}=={installed(n).partition('+')[0]}" for n in _needs(model)],
     )
+
+
+def _needs(model: Path) -> list[str]:
+    described = read_manifest(model)
+    needs = set(_ALWAYS_NEEDED)
+    if described.sound:
+        needs |= {"scipy", "torch", "torchaudio"}
+    if described.photo and described.photo.runtime != "torch":
+        needs.add("onnxruntime")
+    elif described.photo:
+        needs |= {"timm", "torch", "torchvision"}
+        if not described.photo.looking.method.startswith("gradcam"):
+            needs.add("grad-cam")
+    return sorted(needs)

@@ -1,8 +1,8 @@
 """The model as MLflow loads and serves it. MLflow runs this file, so nothing is pickled."""
 
 import base64
-import binascii
 import json
+import math
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,9 @@ from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 from hexalens.data.media import MODALITIES
 from hexalens.errors import InputError
-from hexalens.model.answer import Answer
-from hexalens.model.predictor import Model, Query
+from hexalens.evaluate.replies import Reply, replies
+from hexalens.model.predictor import Model
+from hexalens.model.query import Query
 
 
 class HexalensModel(PythonModel):
@@ -29,47 +30,29 @@ class HexalensModel(PythonModel):
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None
     ) -> pd.DataFrame:
+        heatmaps = bool(params and params.get("heatmaps"))
         with tempfile.TemporaryDirectory() as scratch:
             rows = model_input.to_dict("records")
             queries = [_query(row, Path(scratch, str(number))) for number, row in enumerate(rows)]
-            answers = self.model.predict_many(queries, maps=False)
-            return pd.DataFrame(map(_row, answers), index=model_input.index, columns=list(_FAILED))
+            table = [_row(reply) for reply in replies(self.model, queries, heatmaps)]
+        return pd.DataFrame(table, index=model_input.index, columns=list(Reply.model_fields))
 
 
-def _query(row: dict[str, Any], stem: Path) -> Query:
+def _query(row: dict[str, Any], stem: Path) -> Query | InputError:
     files = {}
     for column in MODALITIES:
         if isinstance(text := row.get(column), str | bytes) and text:
             files[column] = stem.with_suffix(f".{column}")
             try:
                 files[column].write_bytes(base64.b64decode(text))
-            except (binascii.Error, ValueError):
-                files[column].write_text("not base64, and so no photo or sound")
+            except ValueError:
+                return InputError(column, f"the {column} is not in base64")
     return Query(files.get("photo"), files.get("sound"))
 
 
-_FAILED = {
-    "label": "",
-    "confidence": 0.0,
-    "known": False,
-    "candidates": "[]",
-    "photo_share": 0.0,
-    "disagree": False,
-    "error": "",
-}
-
-
-def _row(answer: Answer | InputError) -> dict[str, Any]:
-    if isinstance(answer, InputError):
-        return _FAILED | {"error": answer.reason}
-    return _FAILED | {
-        "label": answer.label,
-        "confidence": answer.confidence,
-        "known": answer.known,
-        "candidates": json.dumps(answer.candidates, ensure_ascii=False),
-        "photo_share": answer.photo_share,
-        "disagree": answer.disagree,
-    }
+def _row(reply: Reply) -> dict[str, Any]:
+    listed = {"candidates": json.dumps(reply.candidates, ensure_ascii=False)}
+    return reply.model_dump() | listed | {"coverage": reply.coverage or math.nan}
 
 
 set_model(HexalensModel())

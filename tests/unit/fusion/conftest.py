@@ -52,7 +52,7 @@ def make_study():
     songs = [synthesize(species, rng) for species in labels]
     recordings = [Recording(song.samples, song.rate) for song in songs]
     front_end = choose_front_end(recordings)
-    windows = [excerpt(front_end, recording).windows for recording in recordings]
+    windows = [excerpt(front_end, [recording]).windows for recording in recordings]
     ids = [str(number) for number in range(60)]
     fitted = fit_sound(front_end, windows[:60], labels[:60], np.array(ids), ids, copies=2, folds=4)
     trained = Scores(labels[:60], fitted.out_of_fold, fitted.familiarity.numpy())

@@ -5,7 +5,8 @@ import pytest
 
 from hexalens.data.recordings import Recording
 from hexalens.data.songs import RATE, synthesize
-from hexalens.fusion.answers import Sighting, decoded_sound_map, fuse
+from hexalens.fusion.answers import decoded_sound_map, fuse
+from hexalens.fusion.sighting import Sighting
 from hexalens.sound.maps import exact_sound_map
 from hexalens.sound.windows import excerpt
 
@@ -14,7 +15,7 @@ def song(study, species, hiss=0.0):
     rng = np.random.default_rng(100 + species)
     samples = synthesize(species, rng).samples
     samples += rng.normal(0, hiss, len(samples))
-    return excerpt(study.classifier.front_end, Recording(samples, RATE))
+    return excerpt(study.classifier.front_end, [Recording(samples, RATE)])
 
 
 def ask(net, study, species, source, familiarity=0.8):

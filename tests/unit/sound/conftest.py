@@ -12,7 +12,7 @@ from hexalens.sound.windows import excerpt
 def fit_recordings():
     def fit(recordings, labels, groups=None):
         front_end = choose_front_end(recordings)
-        windows = [excerpt(front_end, recording).windows for recording in recordings]
+        windows = [excerpt(front_end, [recording]).windows for recording in recordings]
         ids = [str(number) for number in range(len(labels))]
         groups = np.array(ids if groups is None else groups)
         return fit_sound(front_end, windows, np.array(labels), groups, ids, copies=2, folds=4)

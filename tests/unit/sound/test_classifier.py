@@ -11,7 +11,7 @@ from hexalens.sound.windows import excerpt
 
 def hear(classifier, samples, rate=RATE):
     recording = Recording(samples.astype(np.float32), rate)
-    return classifier.hear(excerpt(classifier.front_end, recording).windows)
+    return classifier.hear(excerpt(classifier.front_end, [recording]).windows)
 
 
 def answer(classifier, samples):

@@ -54,7 +54,7 @@ def test_blocks_leave_no_seams(monkeypatch):
 @pytest.mark.parametrize("seconds", [0.0001, 0.3, 1.0, 1.3, 30])
 def test_any_length_gives_a_few_whole_windows(seconds):
     front_end = choose_front_end([tone(3000, 16_000)])
-    source = excerpt(front_end, tone(3000, 16_000, seconds))
+    source = excerpt(front_end, [tone(3000, 16_000, seconds)])
     assert source.windows.shape[1:] == (64, front_end.frames)
     assert 1 <= len(source.windows) <= MAX_WINDOWS
     covered = to_timeline(torch.ones(len(source.windows), 64, 64), source)

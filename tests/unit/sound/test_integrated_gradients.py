@@ -19,7 +19,7 @@ def sound_map(classifier, source, species):
 def inputs(song_classifier):
     rng = np.random.default_rng(1)
     songs = [Recording(synthesize(species, rng).samples, RATE) for species in range(6)]
-    windows = np.concatenate([excerpt(song_classifier.front_end, song).windows for song in songs])
+    windows = np.concatenate([excerpt(song_classifier.front_end, [song]).windows for song in songs])
     return spectrograms(unpack(windows))
 
 
@@ -52,7 +52,7 @@ def test_the_map_lands_on_the_known_song(song_classifier, species, delay):
     song = synthesize(species, rng)
     samples = np.concatenate([rng.normal(0, 0.003, delay * RATE), song.samples], dtype=np.float32)
     recording, front_end = Recording(samples, RATE), song_classifier.front_end
-    heat = sound_map(song_classifier, excerpt(front_end, recording), species)
+    heat = sound_map(song_classifier, excerpt(front_end, [recording]), species)
 
     (region,) = song.regions
     seconds = (np.arange(heat.shape[1]) + 0.5) / heat.shape[1] * recording.seconds - delay
@@ -68,7 +68,7 @@ def test_the_map_lands_on_the_known_song(song_classifier, species, delay):
 def test_in_a_chorus_each_species_map_shows_its_own_song(song_classifier):
     rng, front_end = np.random.default_rng(20), song_classifier.front_end
     low, high = (synthesize(species, rng).samples for species in (2, 1))
-    chorus = excerpt(front_end, Recording(low / low.std() + 0.7 * high / high.std(), RATE))
+    chorus = excerpt(front_end, [Recording(low / low.std() + 0.7 * high / high.std(), RATE)])
     maps = [sound_map(song_classifier, chorus, species) for species in (2, 1)]
     above = [heat[front_end.band_centres > 6300].sum() / heat.sum() for heat in maps]
     assert above[0] < 0.3 < 0.7 < above[1]
@@ -77,7 +77,7 @@ def test_in_a_chorus_each_species_map_shows_its_own_song(song_classifier):
 def test_the_figure_has_axes_in_seconds_and_kilohertz(song_classifier):
     front_end = song_classifier.front_end
     recording = Recording(synthesize(0, np.random.default_rng(0)).samples, RATE)
-    heat = sound_map(song_classifier, excerpt(front_end, recording), 0)
+    heat = sound_map(song_classifier, excerpt(front_end, [recording]), 0)
     axes = draw_sound_map(front_end, recording, heat, start=10).axes[1]
     assert axes.get_xlim() == pytest.approx((10, 10 + recording.seconds), abs=0.01)
     assert axes.get_ylim() == pytest.approx((front_end.low / 1000, front_end.high / 1000), rel=0.03)

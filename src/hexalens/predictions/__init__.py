@@ -1,0 +1,1 @@
+"""`hexalens predict`: files, folders and tables in; rows, heatmaps and detections out."""
