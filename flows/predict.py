@@ -8,6 +8,9 @@ def predict(
     paths: list[str],
     out: str = "predictions.csv",
     heatmaps: str = "",
+    detections: str = "",
+    summary: str = "",
+    species: str = "",
     model: str = ".",
     overwrite: bool = False,
 ) -> None:
@@ -17,7 +20,11 @@ def predict(
         paths: Files, folders or tables. Paths start at the study's folder.
         out: The CSV to write.
         heatmaps: A folder for each answer's evidence, if you want it.
+        detections: A CSV of when each species sings, if you want it.
+        summary: A CSV of counts by site, date and species, if you want it.
+        species: A checklist to answer from: a file, or names between commas.
         model: The study's champion, or a reference such as @challenger.
         overwrite: Replace earlier results.
     """
-    predict_batch(paths, out=out, heatmaps=heatmaps, model=model, overwrite=overwrite)
+    results = {"out": out, "heatmaps": heatmaps, "detections": detections, "summary": summary}
+    predict_batch(paths, **results, species=species, model=model, overwrite=overwrite)

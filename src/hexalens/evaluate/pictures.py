@@ -49,7 +49,8 @@ def sound_picture(model: Model, query: Query, answer: Answer) -> Image.Image:
     from hexalens.sound.figure import draw_sound_map
 
     heat, seconds = answer.sound_map, answer.sound_seconds
-    assert query.sound and heat is not None and seconds
+    if not (query.sound and seconds) or heat is None:
+        raise ValueError("the answer has no sound map")
     columns = heat.shape[1]
     width = min(math.ceil(columns * _LONGEST_SECONDS / seconds), columns)
     first = int(np.clip(heat.sum(axis=0).argmax() - width // 2, 0, columns - width))

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from hexalens.data.media import require_unchanged
 from hexalens.data.prefetch import batched
@@ -31,6 +32,7 @@ def on_ray(address: str, compute: Compute, title: str, gpu: bool) -> Compute:
             raise HexalensError("params.yaml sets `ray`, which needs Hexalens's ray extra")
         with some_prefect_server(Path()) as own:
             _connect(address)
+            _require_prefect_in_reach(address)
             if own:
                 own.wait()
             yield from _shard_flow(compute, items, gpu).with_options(flow_run_name=title)()
@@ -54,6 +56,17 @@ def _connect(address: str) -> None:
         )
     except (ConnectionError, ValueError) as error:
         raise PassingError(f"cannot join Ray at {address}: {error}") from None
+
+
+def _require_prefect_in_reach(address: str) -> None:
+    import ray
+
+    elsewhere = address.startswith("ray://") or sum(node["Alive"] for node in ray.nodes()) > 1
+    if elsewhere and urlsplit(os.environ["PREFECT_API_URL"]).hostname in (HOST, "localhost"):
+        raise HexalensError(
+            "Ray's other machines report to Prefect, and cannot reach it on this one's loopback; "
+            "set PREFECT_API_URL to a server that they can reach (see docs/team.md)"
+        )
 
 
 def _shard_flow(compute: Compute, items: list[Any], gpu: bool) -> Any:

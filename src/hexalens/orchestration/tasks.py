@@ -1,5 +1,6 @@
 """The stages of dvc.yaml as Prefect tasks."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -20,6 +21,17 @@ from hexalens.orchestration.repro import Repro
 from hexalens.progress import read_progress
 
 _RETRY_DELAYS = [5.0, 30.0]
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """For errors that are the user's to put right, whose message says all."""
+    if record.exc_info and isinstance(record.exc_info[1], HexalensError):
+        record.exc_info = None
+    return True
+
+
+for _logger in ("prefect.flow_runs", "prefect.task_runs"):
+    logging.getLogger(_logger).addFilter(_without_traceback)
 
 
 def run_stages(study: Path = Path(), env: Mapping[str, str] | None = None) -> None:

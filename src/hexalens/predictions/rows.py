@@ -22,7 +22,7 @@ Cells = dict[str, object]
 
 
 def passed_through(inputs: Iterable[Input]) -> dict[str, str]:
-    """The heading under which each of the tables' other columns goes out. None hides one of ours."""
+    """The heading that each of the tables' other columns gets, so as not to hide one of ours."""
     names = dict.fromkeys(name for each in inputs for name in each.extras)
     taken = {*COLUMNS, *DETECTION_COLUMNS}
     headings: dict[str, str] = {}

@@ -10,10 +10,6 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from hexalens.data.recordings import Recording
-from hexalens.sound.front_end import FrontEnd
-from hexalens.sound.mel import mel_spectrogram
-
 
 def augment(power: Tensor, content_id: str, copy: int) -> Tensor:
     """Copy number `copy` of one recording's (window, band, frame) power; 0 is the original.
@@ -31,15 +27,6 @@ def augment(power: Tensor, content_id: str, copy: int) -> Tensor:
                 window = change(window, rng)
         copies.append(window)
     return torch.stack(copies)
-
-
-def bare_noise(front_end: FrontEnd, rng: Generator) -> Tensor:
-    """A window with no song in it: noise of some colour from brown to blue."""
-    length = front_end.frames * front_end.hop
-    hiss = Recording(rng.standard_normal(length, np.float32), front_end.rate)
-    colour = torch.from_numpy((front_end.band_centres / front_end.high) ** rng.uniform(-2, 1))
-    power = mel_spectrogram(front_end, hiss)[:, : front_end.frames] * colour.float()[:, None]
-    return gain(power, rng) if rng.random() < 0.5 else power
 
 
 def shift(power: Tensor, rng: Generator) -> Tensor:

@@ -12,8 +12,6 @@ from hexalens.sound.encoder import Encoder
 from hexalens.sound.front_end import FrontEnd
 from hexalens.sound.windows import Windows, pooling_weights, spectrograms, unpack
 
-_CLEARLY_A_SONG = 0.7
-
 
 @dataclass(frozen=True)
 class Hearing:
@@ -38,12 +36,12 @@ def gaussian_kernel(points: Tensor, landmarks: Tensor) -> Tensor:
     return (points @ landmarks.T - halves).clamp_min(-60).exp()
 
 
-def songfulness(scores: Tensor) -> Tensor:
-    """From 0 to 1, since uncalibrated scores are fitted to sum to 1 on songs and 0 on bare noise.
+def song_familiarity(nearness: Tensor, scores: Tensor) -> Tensor:
+    """From 0 to 1, since uncalibrated scores are fitted to sum to 1 on songs and 0 on clutter.
 
     Nearness alone would call hiss familiar: it is close to every faint recording.
     """
-    return (scores.sum(dim=-1) / _CLEARLY_A_SONG).clamp(0, 1)
+    return nearness.sqrt() * scores.sum(dim=-1).clamp(0, 1)
 
 
 class SoundClassifier(nn.Module):
@@ -53,17 +51,18 @@ class SoundClassifier(nn.Module):
     centre: Tensor
     scale: Tensor
     landmarks: Tensor
+    songs: Tensor
     weights: Tensor
     temperature: Tensor
 
     def __init__(self, front_end: FrontEnd, state: dict[str, Tensor]) -> None:
         """state, as `state_dict()` gives it: classes (class,), the study's number for each output;
-        centre and scale (feature,); landmarks (landmark, feature); weights (landmark, class);
-        temperature ()"""
+        centre and scale (feature,); landmarks (landmark, feature); songs (), how many of those
+        are songs, which come before the clutter; weights (landmark, class); temperature ()"""
         super().__init__()
         self.front_end = front_end
         self.encoder = Encoder(front_end.frames)
-        for name in ("classes", "centre", "scale", "landmarks", "weights", "temperature"):
+        for name in ("classes", "centre", "scale", "landmarks", "songs", "weights", "temperature"):
             self.register_buffer(name, state[name].contiguous())
 
     def forward(self, spectrograms: Tensor) -> Tensor:
@@ -84,13 +83,17 @@ class SoundClassifier(nn.Module):
         """Pool one recording's windows into its answer."""
         power = unpack(windows).to(self.centre.device)
         inputs = spectrograms(power)
-        points = self.embed(self.encoder.measure(inputs))
-        similarities = gaussian_kernel(points, self.landmarks)
+        points, scores, nearness = self.assess(inputs)
         say = pooling_weights(power)
-        scores = say @ similarities @ self.weights
-        familiar = say @ familiarity(similarities) * songfulness(scores)
-        logits = (scores / self.temperature).cpu().numpy()
+        familiar = song_familiarity(say @ nearness, say @ scores)
+        logits = (say @ scores / self.temperature).cpu().numpy()
         return Hearing(logits, float(familiar), inputs, points, say)
+
+    def assess(self, spectrograms: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each window's features, uncalibrated scores, and nearness to the training songs."""
+        points = self.embed(self.encoder.measure(spectrograms))
+        similarities = gaussian_kernel(points, self.landmarks)
+        return points, similarities @ self.weights, familiarity(similarities[:, : int(self.songs)])
 
     def output_of(self, study_class: int) -> int:
         """Which output stands for a class of the study."""

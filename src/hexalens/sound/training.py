@@ -18,18 +18,21 @@ from hexalens.classify.calibration import fit_temperature, log_loss
 from hexalens.classify.folds import grouped_folds
 from hexalens.classify.novelty import familiarity
 from hexalens.classify.nystrom import choose_landmarks, inverse_root
+from hexalens.data.prefetch import batched
 from hexalens.progress import track
-from hexalens.sound.augment import augment, bare_noise
-from hexalens.sound.classifier import SoundClassifier, gaussian_kernel, songfulness
+from hexalens.sound.augment import augment
+from hexalens.sound.classifier import SoundClassifier, gaussian_kernel, song_familiarity
+from hexalens.sound.clutter import clutter
 from hexalens.sound.encoder import BLOCKS, Encoder
 from hexalens.sound.front_end import FrontEnd
 from hexalens.sound.windows import Windows, pooling_weights, spectrograms, unpack
 
 _RIDGES = (3e-4, 3e-3, 3e-2)
 """Against a weight of 1 for all the rows of a class."""
-_NOISE_ROWS = 64
-_NOISE_WEIGHT = 0.25
-"""Well under 1, so that a background class keeps the noise that is like its own."""
+_CLUTTER_ROWS = 800
+_CLUTTER_LANDMARKS = 100
+_CLUTTER_WEIGHT = 0.2
+"""Against all classes together. Little of it is hiss, which a background class may so keep."""
 _CHUNK = 4096
 
 
@@ -49,7 +52,7 @@ class FittedSound:
 class _Rows:
     """One row for each window of each copy of each recording.
 
-    Rows of bare noise follow, as if of one more recording.
+    Rows of clutter follow, as if of one more recording.
     """
 
     features: Tensor
@@ -77,11 +80,13 @@ def fit_sound(
     """
     classes, truth = np.unique(labels, return_inverse=True)
     rows = _encode(front_end, windows, content_ids, copies, seed)
-    centre, scale = _standardisation(rows.features)
+    songs = len(rows.features) - _CLUTTER_ROWS
+    centre, scale = _standardisation(rows.features[:songs])
     points = rows.features.sub_(centre).div_(scale)
     targets = torch.from_numpy(np.append(truth, len(classes)))[rows.recording]
-    chosen = choose_landmarks(targets.numpy(), landmarks, seed)
-    machine = _LeastSquares(points, targets, points[chosen])
+    chosen = choose_landmarks(targets[:songs].numpy(), landmarks, seed)
+    anchors = torch.cat([points[chosen], points[-_CLUTTER_LANDMARKS:]])
+    machine = _LeastSquares(points, targets, anchors)
 
     fold_of = grouped_folds(truth, groups, folds, seed)
     scores = {ridge: torch.zeros(len(truth), len(classes)) for ridge in _RIDGES}
@@ -99,12 +104,13 @@ def fit_sound(
         {r: s.numpy()[scorable] for r, s in scores.items()}, truth[scorable]
     )
     (weights,) = machine.solve([ridge], without=torch.zeros(len(points), dtype=torch.bool))
-    songful = torch.where(torch.from_numpy(scorable), songfulness(scores[ridge]), torch.nan)
+    familiar = song_familiarity(_held_out_nearness(machine, rows, groups, chosen), scores[ridge])
     state = {
         "classes": torch.from_numpy(classes).long(),
         "centre": centre,
         "scale": scale,
         "landmarks": machine.landmarks,
+        "songs": torch.tensor(len(chosen)),
         "weights": weights,
         "temperature": torch.tensor(temperature),
     }
@@ -113,20 +119,20 @@ def fit_sound(
         ridge=ridge,
         out_of_fold=(scores[ridge] / temperature).numpy(),
         scorable=scorable,
-        familiarity=_held_out_nearness(machine, rows, groups, chosen) * songful,
+        familiarity=torch.where(torch.from_numpy(scorable), familiar, torch.nan),
     )
 
 
 class _LeastSquares:
     """Ridge regression onto one-hot classes, each class weighing the same.
 
-    The last class is bare noise and has no output: its target is 0 for every other.
+    The last class is clutter and has no output: its target is 0 for every other.
     """
 
     def __init__(self, points: Tensor, targets: Tensor, landmarks: Tensor) -> None:
         self.points, self.targets, self.landmarks = points, targets, landmarks
         self.counts = targets.bincount().float()
-        self.counts[-1] /= _NOISE_WEIGHT
+        self.counts[-1] /= _CLUTTER_WEIGHT * (len(self.counts) - 1)
         self.whitening = inverse_root(gaussian_kernel(landmarks.double(), landmarks.double()))
         self.gram, self.moments = self._normal_equations(torch.ones(len(points), dtype=torch.bool))
 
@@ -170,11 +176,10 @@ def _encode(
             features.append(encoder(spectrograms(augment(power, content_id, copy))))
             say.append(torch.zeros(len(power)) if copy else pooling_weights(power))
             recording += [number] * len(power)
-    rng = np.random.default_rng(seed)
-    noise = torch.stack([bare_noise(front_end, rng) for _ in range(_NOISE_ROWS)])
-    features.append(encoder(spectrograms(noise)))
-    say.append(torch.zeros(_NOISE_ROWS))
-    recording += [len(content_ids)] * _NOISE_ROWS
+    for batch in batched(clutter(front_end, _CLUTTER_ROWS, np.random.default_rng(seed)), 16):
+        features.append(encoder(spectrograms(torch.stack(batch))))
+    say.append(torch.zeros(_CLUTTER_ROWS))
+    recording += [len(content_ids)] * _CLUTTER_ROWS
     return _Rows(torch.cat(features), torch.tensor(recording), torch.cat(say))
 
 
@@ -200,6 +205,7 @@ def _held_out_nearness(
     group_of = group_of[rows.recording]
     pooled = torch.zeros(len(groups))
     for part, kernel in machine.kernels(rows.say > 0):
-        others = kernel.masked_fill(group_of[part, None] == group_of[chosen], -torch.inf)
+        own = group_of[part, None] == group_of[chosen]
+        others = kernel[:, : len(chosen)].masked_fill(own, -torch.inf)
         pooled.index_add_(0, rows.recording[part], rows.say[part] * familiarity(others))
     return pooled

@@ -1,0 +1,1 @@
+"""`hexalens serve`: a model as a REST endpoint and a page."""
