@@ -17,17 +17,19 @@ stages:
     outs: [work/manifest.parquet, work/boxes.parquet, reports/skipped.csv]
 
   embed:
-    desc: Embed the photos with DINOv2-S, to find near-duplicates.
+    desc: Embed the photos with DINOv2-S and sign the sounds, to find copies.
     cmd: hexalens stage embed
     deps: [work/checked/embed, work/manifest.parquet]
-    outs: [work/embeddings.npy]
+    outs: [work/embeddings.npy, work/signatures.npy]
 
   split:
     desc: Put each cluster of related files on one side.
     cmd: hexalens stage split
-    deps: [work/checked/split, work/manifest.parquet, work/embeddings.npy]
+    deps: [work/checked/split, work/manifest.parquet, work/embeddings.npy, work/signatures.npy]
     params: [seed, split]
     outs:
+      - work/rows.parquet
+      - work/copies.parquet
       - work/photos.parquet
       - work/sounds.parquet
       - work/classes.json
@@ -118,6 +120,21 @@ stages:
       - reports/eam.json:
           cache: false
 
+  audit:
+    desc: List copies, conflicting and suspect labels, and classes too small to score.
+    cmd: hexalens stage audit
+    deps:
+      - work/checked/audit
+      - work/rows.parquet
+      - work/copies.parquet
+      - work/photos.parquet
+      - work/sounds.parquet
+      - work/test.parquet
+      - work/classes.json
+      - work/svm
+      - work/sound
+    outs: [work/audit.html, reports/audit.csv]
+
   package:
     desc: Write the model that is served.
     cmd: hexalens stage package
@@ -141,6 +158,7 @@ stages:
       - model
       - work/test.parquet
       - work/boxes.parquet
+      - work/audit.html
       - reports/skipped.csv
     params: [seed, evaluate]
     outs: [work/report.html, work/costs.json, reports/heatmaps, reports/predictions.csv]
@@ -176,6 +194,7 @@ stages:
       - reports/heatmaps
       - reports/predictions.csv
       - reports/skipped.csv
+      - reports/audit.csv
     params:
       - params.yaml:
     outs:

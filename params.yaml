@@ -10,6 +10,8 @@ ray: null
 data:
   # Folders and tables that are read where they lie, besides data/. DVC keeps no copy of them.
   outside: []
+  # Your tables' own headers, such as {file: Datei, label: Art, site: Fundort, date: Datum}.
+  columns: {}
   # null for all classes, a number to draw so many at random, or a list of names.
   classes: null
   # At most so many files of a class, in each given split; null for no limit.

@@ -42,6 +42,19 @@ Species = Annotated[
     str | None,
     Option(metavar="LIST", help="Answer only with these: a checklist file, or names and commas."),
 ]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="NAME=HEADER", help="A table's own header, as in label=Art."),
+]
+
+
+def _renames(columns: list[str] | None) -> dict[str, str]:
+    from hexalens.data.tables import HEADERS
+
+    pairs = [column.partition("=")[::2] for column in columns or []]
+    if not all(name in HEADERS and header for name, header in pairs):
+        raise HexalensError(f"--column takes NAME=HEADER, with a name of {', '.join(HEADERS)}")
+    return dict(pairs)
 
 
 @app.command()
@@ -53,7 +66,10 @@ def init(
             help="A folder or table of labelled files; may repeat. Default: a synthetic sample."
         ),
     ] = None,
-    boxes: Annotated[Path | None, Option(help="A table of boxes, for scoring heatmaps.")] = None,
+    boxes: Annotated[
+        Path | None, Option(help="A table or Pascal VOC folder of boxes, for scoring heatmaps.")
+    ] = None,
+    columns: Columns = None,
     profile: Annotated[Profile | None, Option(help="A preset of params.yaml.")] = None,
     in_place: Annotated[
         bool, Option("--in-place", help="Read the data where they lie, and keep no copy.")
@@ -62,7 +78,20 @@ def init(
     """Make a study, which `dvc repro` then trains."""
     from hexalens.study import init_study
 
-    init_study(folder, data or [], boxes, profile, in_place)
+    init_study(folder, data or [], boxes, profile, in_place, _renames(columns))
+
+
+@app.command()
+def add(
+    sources: Annotated[
+        list[Path], Argument(help="Folders or tables, such as a predictions CSV that you edited.")
+    ],
+    study: Annotated[Path, Option(metavar="DIR", help="The study's folder.")] = Path(),
+) -> None:
+    """Copy more labelled files into a study."""
+    from hexalens.study import add_sources
+
+    add_sources(study, sources)
 
 
 @app.command()
@@ -80,6 +109,7 @@ def predict(
         Path | None, Option(help="A CSV of counts by site, date and species.")
     ] = None,
     species: Species = None,
+    columns: Columns = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier results.")] = False,
     exact: Annotated[
         bool, Option("--exact", help="Draw sound maps by Integrated Gradients, not the decoder.")
@@ -93,7 +123,7 @@ def predict(
 
     outputs = Outputs(out, heatmaps, detections, summary)
     outputs.require_free(paths, overwrite)
-    inputs = gather(paths)
+    inputs = gather(paths, _renames(columns))
     loaded = load(model, device=device, species=species)
     if not predict_files(loaded, inputs, outputs, exact=exact, overwrite=overwrite):
         raise typer.Exit(1)

@@ -8,7 +8,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 
 _NO_EFFECT_ON_RESULTS = {
-    "commands", "errors", "fingerprints", "params", "progress", "stages.shards", "store",
+    "commands", "drafts", "errors", "fingerprints", "params", "progress", "stages.shards", "store",
 }  # fmt: skip
 
 

@@ -64,6 +64,10 @@ Positive = Annotated[float, Field(gt=0)]
 Views = Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
 CamMethod = Literal["gradcam", "gradcam++", "scorecam", "ablationcam", "eigencam"]
 RegionMode = Literal["crop", "mask", "pool"]
+Column = Literal[
+    "photo", "sound", "file", "label", "split", "group", "site", "date", "start", "end",
+    "xmin", "ymin", "xmax", "ymax",
+]  # fmt: skip
 Augmentation = Literal["flip", "rotation", "scale", "brightness_contrast", "hue", "blur", "noise"]
 
 
@@ -74,6 +78,7 @@ class Section(BaseModel):
 
 class Data(Section):
     outside: list[str]
+    columns: dict[Column, str]
     classes: Annotated[int, Field(ge=2)] | Annotated[list[str], Field(min_length=2)] | None
     per_class: Count | None
     background: Annotated[str, Field(min_length=1)] | None

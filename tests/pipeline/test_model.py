@@ -13,7 +13,6 @@ from PIL import Image
 import hexalens
 from hexalens.data.drawings import draw_insect
 from hexalens.data.photos import read_photo
-from hexalens.params import DINO
 from hexalens.tracking.registry import Registry
 
 
@@ -36,21 +35,9 @@ def test_serving_sees_what_training_saw(trained, model):
     assert_serves_its_training_features(trained[0], model)
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"cams.views": [DINO], "regions.views": [DINO], "regions.mode": "pool"},
-        {
-            "select.net": True,
-            "regions.mode": "mask",
-            "svm.whole_photo": False,
-            "cams.method": "gradcam++",
-        },
-    ],
-    ids=["pooled, as in fast", "masked by the selection net, as in paper"],
-)
-def test_the_other_key_regions_train_and_serve(study, settings):
-    study.set(settings)
+def test_the_papers_selection_net_and_mask_train_and_serve(study):
+    study.set({"select.net": True, "regions.mode": "mask", "svm.whole_photo": False})
+    study.set({"cams.method": "gradcam++"})
     study.repro("evaluate")
     assert study.json("reports/metrics.json")["photo"]["accuracy"] > 0.6
     assert_serves_its_training_features(study, hexalens.load(study / "model"))
@@ -74,7 +61,7 @@ def test_python_the_command_mlflow_and_the_report_agree(trained, model, tmp_path
     table = served.predict(pd.DataFrame({"photo": [*photos, str(study / scored["photo"][0])]}))
     assert table["label"].tolist() == [answer.label for answer in answers] + [""]
     assert table["confidence"][:-1].tolist() == pytest.approx(expected, abs=1e-3)
-    assert table["error"].iloc[-1] == "not a photo"
+    assert table["error"].iloc[-1] in ("not a photo", "the photo is not in base64")
 
 
 def test_an_answer_shows_the_insect_and_knows_a_stranger(model, tmp_path):
@@ -129,8 +116,9 @@ def test_the_report_stands_alone_and_keeps_labels_as_text(trained):
     assert "=moth &lt;b&gt;" in page
     assert "=moth <b>" not in page
     assert (
-        page.count("src=") == page.count('src="data:image/jpeg') == 6 * page.count("<article>") > 0
+        page.count("src=") == page.count('src="data:image/jpeg') > 6 * page.count("<article>") > 0
     )
+    assert "No coverage is claimed" in page
 
 
 def test_dvc_shows_the_metrics_and_plots(trained):

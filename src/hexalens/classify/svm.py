@@ -20,6 +20,12 @@ def rbf(cosines: Tensor) -> Tensor:
     return torch.exp(2 * cosines - 2)
 
 
+def soften(scores: Tensor) -> Tensor:
+    """asinh of each class's lead over the mean class: far past the margin, more says little."""
+    leads = scores - scores.mean(dim=1, keepdim=True)
+    return leads.sign() * (leads.abs() + (leads.square() + 1).sqrt()).log()
+
+
 class KernelSVM(nn.Module):
     """One-against-rest RBF SVM whose outputs are calibrated logits.
 
@@ -30,21 +36,22 @@ class KernelSVM(nn.Module):
     landmarks: Tensor
     weights: Tensor
     bias: Tensor
+    temperature: Tensor
     anchors: Tensor
     references: Tensor
 
     def __init__(self, widths: Sequence[int], state: dict[str, Tensor]) -> None:
         """state: centre (feature,), landmarks (landmark, feature), weights (landmark, class),
-        bias (class,)"""
+        bias (class,), temperature ()"""
         super().__init__()
         self.widths = tuple(widths)
-        for name in ("centre", "landmarks", "weights", "bias"):
+        for name in ("centre", "landmarks", "weights", "bias", "temperature"):
             self.register_buffer(name, state[name].float().contiguous())
         for name, centre in (("anchors", self.centre), ("references", 0.0)):
             self.register_buffer(name, to_sphere(self.landmarks, centre, widths), persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        return rbf(self._cosines(features)) @ self.weights + self.bias
+        return soften(rbf(self._cosines(features)) @ self.weights + self.bias) / self.temperature
 
     def familiarity(self, features: Tensor) -> Tensor:
         """Not centred, or a stranger near the mean of all photos would look like any of them."""

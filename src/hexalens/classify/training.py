@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,8 +15,11 @@ from hexalens.classify.calibration import fit_temperature, log_loss
 from hexalens.classify.folds import grouped_folds
 from hexalens.classify.novelty import held_out_familiarity
 from hexalens.classify.nystrom import choose_landmarks, inverse_root
-from hexalens.classify.svm import KernelSVM, rbf, to_sphere
+from hexalens.classify.svm import KernelSVM, rbf, soften, to_sphere
 from hexalens.progress import track
+
+_STRETCHES = (0.5, 1, 2, 4)
+"""Of the scores before `soften`. The least leaves them nearly as they are."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def fit_svm(
     landmarks: int,
     seed: int,
 ) -> FittedSVM:
-    """Fit on every row; choose C and the temperature on the `original` rows, out of fold.
+    """Fit on every row; choose C and calibrate on the `original` rows, out of fold.
 
     blocks: one (row, feature) array per view; labels: class numbers, each one present
     """
@@ -71,31 +74,49 @@ def fit_svm(
             scorable[held] = original[held] & np.isin(labels[held], seen)
 
     truth = labels[scorable]
-    temperatures = {cost: fit_temperature(s[scorable], truth) for cost, s in scores.items()}
-    losses = {
-        cost: log_loss(s[scorable] / temperatures[cost], truth)
-        for cost, s in scores.items()
-        if len(truth)
-    }
+    calibrations = {cost: _calibrate(s[scorable], truth) for cost, s in scores.items()}
+    losses = {cost: each.loss for cost, each in calibrations.items() if len(truth)}
     cost = min(scores, key=lambda cost: losses.get(cost, abs(math.log(cost))))
+    _, stretch, temperature = calibrations[cost]
 
     weights, bias = _fit_linear(mapped, labels, classes, cost, seed)
     state = {
         "centre": centre,
         "landmarks": features[chosen],
-        "weights": whitening @ torch.from_numpy(weights) / temperatures[cost],
-        "bias": torch.from_numpy(bias) / temperatures[cost],
+        "weights": whitening @ torch.from_numpy(weights) * stretch,
+        "bias": torch.from_numpy(bias) * stretch,
+        "temperature": torch.tensor(temperature),
     }
     group_of = torch.from_numpy(np.unique(groups, return_inverse=True)[1])
     uncentred = to_sphere(features, 0, widths)
     return FittedSVM(
         svm=KernelSVM(widths, state),
         cost=cost,
-        out_of_fold=scores[cost] / np.float32(temperatures[cost]),
+        out_of_fold=_softened(scores[cost], stretch) / np.float32(temperature),
         scorable=scorable,
         familiarity=held_out_familiarity(uncentred, group_of, uncentred[chosen], group_of[chosen]),
         loss_by_cost=losses,
     )
+
+
+class _Calibration(NamedTuple):
+    loss: float
+    stretch: float
+    temperature: float
+
+
+def _calibrate(scores: NDArray[Any], truth: NDArray[Any]) -> _Calibration:
+    if not len(truth):
+        return _Calibration(0, 1, 1)
+    tried = []
+    for stretch in _STRETCHES:
+        temperature = fit_temperature(softened := _softened(scores, stretch), truth)
+        tried.append(_Calibration(log_loss(softened / temperature, truth), stretch, temperature))
+    return min(tried)
+
+
+def _softened(scores: NDArray[Any], stretch: float) -> NDArray[np.float32]:
+    return soften(torch.from_numpy(scores) * stretch).numpy()
 
 
 def _fit_linear(

@@ -22,6 +22,11 @@ def read_boxes(table: Table, split: str) -> dict[Path, list[PixelBox]]:
     return boxes
 
 
+def box_in(table: Table, row: Row) -> PixelBox | None:
+    """The box, if the row is about a part of its photo."""
+    return box_of(table, row) if any(table.cell(row, corner) for corner in CORNERS) else None
+
+
 def box_of(table: Table, row: Row) -> PixelBox:
     left, top, right, bottom = box = tuple(table.number(row, corner) for corner in CORNERS)
     if left >= right or top >= bottom:

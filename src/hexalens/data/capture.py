@@ -26,6 +26,11 @@ def capture_time(photo: Path | None, sound: Path | None) -> datetime | None:
     return None
 
 
+def day_of(moment: str) -> str:
+    """A table's date without its time of day, which spreadsheets add."""
+    return re.sub(r"[T ,]+\d{1,2}:\d\d.*", "", moment)
+
+
 def _photo_stamp(path: Path) -> str:
     tags = photo_tags(path)
     moment = tags.get("DateTimeOriginal", "").replace(":", "-", 2)

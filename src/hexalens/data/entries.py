@@ -30,10 +30,14 @@ class Entry:
     split: str = ""
     """Empty where the data give none."""
     group: str = ""
+    visit: str = ""
+    """The site and the day, where the data give both."""
     pair: str = ""
     """Shared by a photo and a recording of one individual."""
     span: tuple[float, float] | None = None
     """Start and end in seconds."""
+    box: tuple[float, ...] | None = None
+    """The corners, in pixels, of the part of a photo that is meant."""
     synthetic: bool = False
 
 

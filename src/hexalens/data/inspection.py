@@ -6,27 +6,31 @@ import numpy as np
 
 from hexalens.data.clips import Clip
 from hexalens.data.media import require_unchanged
-from hexalens.data.photos import read_photo
 from hexalens.data.prefetch import prefetch
-from hexalens.data.recordings import read_recording
+from hexalens.data.shots import Shot
+from hexalens.data.signatures import SIGNED_SECONDS, signature
 from hexalens.errors import InputError
 from hexalens.store import Record
 
 
-def inspect(clips: list[tuple[str, Clip]]) -> Iterator[list[Record]]:
-    """For each modality and clip, the `reason` why it cannot be used (UTF-8; empty if it can)."""
-    return prefetch(_inspect, clips, 64)
+def inspect(items: list[Shot | Clip]) -> Iterator[list[Record]]:
+    """For each, the `reason` why it cannot be used (UTF-8; empty if it can).
+
+    A usable clip also has its `signature`.
+    """
+    return prefetch(_inspect, items, 64)
 
 
-def _inspect(item: tuple[str, Clip]) -> Record:
-    modality, clip = item
+def _inspect(item: Shot | Clip) -> Record:
+    found: Record = {}
     reason = ""
     try:
-        if modality == "photo":
-            read_photo(clip.path)
+        if isinstance(item, Shot):
+            item.read()
         else:
-            read_recording(clip.path, clip.start, clip.end)
+            for block in item.blocks(SIGNED_SECONDS):
+                found = found or {"signature": signature(block)}
     except InputError as error:
         reason = error.reason
-    require_unchanged(clip.path, clip.digest)
-    return {"reason": np.frombuffer(reason.encode(), np.uint8)}
+    require_unchanged(item.path, item.digest)
+    return found | {"reason": np.frombuffer(reason.encode(), np.uint8)}

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,14 @@ from hexalens.data.entries import Entry
 from hexalens.data.inspection import inspect
 from hexalens.data.media import digest_of
 from hexalens.data.recordings import probe_recording
+from hexalens.data.shots import Shot
 from hexalens.errors import InputError
 from hexalens.progress import track
-from hexalens.store import Shelf
+from hexalens.store import Record, Shelf
 
 _COLUMNS = (
-    "modality", "id", "path", "digest", "start", "end", "label", "split", "group", "pair",
-    "synthetic",
+    "modality", "id", "path", "digest", "start", "end", "box", "label", "split", "group", "visit",
+    "pair", "synthetic",
 )  # fmt: skip
 
 
@@ -60,9 +62,11 @@ def tabulate(entries: list[Entry]) -> pd.DataFrame:
     def row(entry: Entry) -> tuple[Any, ...]:
         digest = digests[entry.path]
         start, end = entry.span or (0.0, math.nan)
-        content = f"{digest} {start} {end}" if entry.span else digest
-        where = (entry.modality, content, entry.path.as_posix(), digest, start, end)
-        return *where, entry.label, entry.split, entry.group, entry.pair, entry.synthetic
+        box = " ".join(str(round(corner)) for corner in entry.box or ())
+        content = f"{digest} {start} {end}" if entry.span else f"{digest} {box}".strip()
+        where = (entry.modality, content, entry.path.as_posix(), digest, start, end, box)
+        ties = (entry.group, entry.visit, entry.pair)
+        return *where, entry.label, entry.split, *ties, entry.synthetic
 
     rows = pd.DataFrame(map(row, entries), columns=_COLUMNS).drop_duplicates()
     rows["reason"] = [reasons.get(Path(path), "") for path in rows["path"]]
@@ -72,10 +76,15 @@ def tabulate(entries: list[Entry]) -> pd.DataFrame:
 def inspected(rows: pd.DataFrame) -> pd.DataFrame:
     """With a `reason` for each row that does not decode."""
     present = rows[rows["reason"] == ""]
-    keys = (present["modality"] + present["id"]).tolist()
-    clips = [(row.modality, Clip.of(row)) for row in present.itertuples()]
-    shelf = Shelf("Checking files", "data.inspection")
-    shelf.fill(dict(zip(keys, clips, strict=True)), inspect)
     rows = rows.copy()
-    rows.loc[present.index, "reason"] = [r["reason"].tobytes().decode() for r in shelf.read(keys)]
+    rows.loc[present.index, "reason"] = [r["reason"].tobytes().decode() for r in findings(present)]
     return rows
+
+
+def findings(rows: pd.DataFrame) -> Iterator[Record]:
+    """What `inspect` finds of each row."""
+    keys = (rows["modality"] + rows["id"]).tolist()
+    items = [(Shot if r.modality == "photo" else Clip).of(r) for r in rows.itertuples()]
+    shelf = Shelf("Checking files", "data.inspection")
+    shelf.fill(dict(zip(keys, items, strict=True)), inspect)
+    return shelf.read(keys)

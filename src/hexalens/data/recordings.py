@@ -20,6 +20,9 @@ MAX_SAMPLES = 200_000_000
 _FORMATS = "wav,w64,aiff,flac,mp3,ogg,mov"
 """FFmpeg's demuxers for sound files. Without the list it would also follow playlists."""
 
+_UNKNOWN_SIZE = 0x7FFF0000
+"""Programs that write a WAV as a stream state a size of about 2 or 4 GB."""
+
 _PRE_ROLL_SECONDS = 0.5
 """Lossy codecs need some sound before a seek's target to decode the target exactly."""
 
@@ -67,14 +70,14 @@ def read_blocks(
         rate = stream.rate
         first = round(start * rate)
         last = None if end is None else round(end * rate)
-        parts, held, given = [], 0, 0
+        parts, held, given, position = [], 0, 0, first
         for position, frame in _frames(container, stream, start):
             if last is not None and position >= last:
                 break
             parts.append(
                 frame[max(first - position, 0) : None if last is None else last - position]
             )
-            held += len(parts[-1])
+            held, position = held + len(parts[-1]), position + len(frame)
             while held > 1.5 * seconds * rate:
                 size = round((given + 1) * seconds * rate) - round(given * seconds * rate)
                 block, rest = np.split(np.concatenate(parts), [size])
@@ -83,9 +86,22 @@ def read_blocks(
             if held > MAX_SAMPLES:
                 limit = f"{MAX_SAMPLES / rate / 60:.0f} minutes at {rate} Hz"
                 raise InputError(path, f"longer than the limit of {limit}; give a start and an end")
+        else:
+            _require_whole(path, container, stream, position / rate)
     if not held:
         raise InputError(path, f"holds no sound after {start} s" if start else "holds no sound")
     yield _checked(path, np.concatenate(parts), rate)
+
+
+def _require_whole(path: Path, container: InputContainer, stream: AudioStream, end: float) -> None:
+    """Against the length in the header. FFmpeg quietly shortens a WAV's to fit the file."""
+    stated = float((stream.duration or 0) * (stream.time_base or 0))
+    if container.format.name == "wav":
+        with path.open("rb") as file:
+            size = int.from_bytes(file.read(8)[4:], "little")
+        stated *= size / path.stat().st_size if size < _UNKNOWN_SIZE else 1
+    if end < min(0.95 * stated, stated - 0.2):
+        raise InputError(path, f"cut off: it ends after {end:.1f} s of {stated:.1f} s")
 
 
 def _checked(path: Path, samples: NDArray[np.float32], rate: int) -> Recording:

@@ -4,11 +4,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from hexalens.data.amendments import is_amendment
 from hexalens.data.annotations import match_annotations
 from hexalens.data.entries import SPLIT_NAMES, Entry, Listing
 from hexalens.data.ip102 import is_ip102, read_ip102
+from hexalens.data.labelled_tables import read_labelled_tables
 from hexalens.data.media import is_litter, is_media, media_files, modality_of, visible_files
-from hexalens.data.tables import TABLE_SUFFIXES, NotAFileTableError, Row, Table, read_table
+from hexalens.data.tables import (
+    NO_RENAMES,
+    TABLE_SUFFIXES,
+    NotAFileTableError,
+    Renames,
+    Table,
+    read_table,
+)
 from hexalens.errors import InputError
 
 BOXES = "boxes"
@@ -22,14 +31,16 @@ _WRAPPERS = {"photos", "images", "pictures", "sounds", "audio", "recordings", "s
 _NOTES = (".txt", ".md", ".json", ".xml", ".xmp", *TABLE_SUFFIXES)
 
 
-def read_study_data(folder: Path, outside: Iterable[Path]) -> Listing:
+def read_study_data(
+    folder: Path, outside: Iterable[Path], renames: Renames = NO_RENAMES
+) -> Listing:
     """Each folder and table in a study's data folder is a source, as is each path `outside`."""
     inside = [p for p in sorted(folder.iterdir()) if not is_litter(p.name) and p.name != BOXES]
-    tables = tables_in(folder)
-    listing = _read_tables(tables)
+    tables = tables_in(folder, renames)
+    listing = read_labelled_tables(tables)
     claimed = {parent for entry in listing.entries for parent in entry.path.parents}
     for source in [*(p for p in inside if p.is_dir() and p not in claimed), *outside]:
-        found = read_source(source)
+        found = read_source(source, renames)
         listing.entries += found.entries
         listing.skipped += found.skipped
     loose = [p for p in inside if is_media(p)]
@@ -38,7 +49,7 @@ def read_study_data(folder: Path, outside: Iterable[Path]) -> Listing:
     return listing
 
 
-def read_source(source: Path) -> Listing:
+def read_source(source: Path, renames: Renames = NO_RENAMES) -> Listing:
     if not source.exists():
         raise InputError(source, "no such file or folder")
     if source.is_file():
@@ -48,12 +59,12 @@ def read_source(source: Path) -> Listing:
         if not listing.entries and listing.skipped:
             raise listing.skipped[0]
         if not listing.entries:
-            listing = _read_tables([read_table(source)])
+            listing = read_labelled_tables([read_table(source, renames)])
     elif is_ip102(source):
         listing = Listing(read_ip102(source))
         listing.skipped = _left_over(media_files(source), listing, "in none of the lists")
-    elif tables := tables_in(source):
-        listing = _read_tables(tables)
+    elif tables := tables_in(source, renames):
+        listing = read_labelled_tables(tables)
         listing.skipped += _left_over(media_files(source), listing, "in no table of its folder")
     else:
         listing = _read_class_folders(source)
@@ -62,52 +73,25 @@ def read_source(source: Path) -> Listing:
     return listing
 
 
-def files_of(source: Path) -> list[Path]:
+def files_of(source: Path, renames: Renames) -> list[Path]:
     """Every file that a source consists of."""
-    named = {entry.path for entry in read_source(source).entries if entry.path.is_file()}
+    named = {entry.path for entry in read_source(source, renames).entries if entry.path.is_file()}
     own = visible_files(source) if source.is_dir() else [source]
     return sorted(named | {path for path in own if path.is_file()})
 
 
-def tables_in(folder: Path) -> list[Table]:
+def tables_in(folder: Path, renames: Renames = NO_RENAMES) -> list[Table]:
     """The tables directly in `folder` that name files."""
     tables = []
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in TABLE_SUFFIXES and not is_litter(path.name):
+        if path.suffix.lower() in TABLE_SUFFIXES and not (
+            is_litter(path.name) or is_amendment(path)
+        ):
             try:
-                tables.append(read_table(path))
+                tables.append(read_table(path, renames))
             except NotAFileTableError:
                 continue
     return tables
-
-
-def _read_tables(tables: list[Table]) -> Listing:
-    listing = Listing()
-    for table in tables:
-        table.require("label")
-        for row in table.rows:
-            files = table.files(row)
-            if not files:
-                listing.skipped.append(table.error(row, "names no file"))
-            for _, modality, path in files:
-                entry = Entry(
-                    modality,
-                    path,
-                    table.cell(row, "label"),
-                    split=_split(table, row),
-                    group=table.cell(row, "group"),
-                    pair=f"{table.path.as_posix()}:{row.line}" if len(files) > 1 else "",
-                    span=table.span(row) if modality == "sound" else None,
-                )
-                listing.entries.append(entry)
-    return listing
-
-
-def _split(table: Table, row: Row) -> str:
-    given = table.cell(row, "split")
-    if given and given.lower() not in SPLIT_NAMES:
-        raise table.error(row, f"the split is {given!r}; use train, val or test, or leave it empty")
-    return SPLIT_NAMES.get(given.lower(), "")
 
 
 def _read_class_folders(source: Path) -> Listing:

@@ -1,7 +1,7 @@
 """Train, validation and test: stratified, leak-free, and stable as a study grows.
 
-Files that belong together (one file's spans, a group, a pair, near-duplicates) form a cluster,
-and a cluster goes to one side. Stability takes a memory: the sides that earlier runs dealt out.
+Files that belong together (one file's spans or boxes, a group, a site's day, a pair, near-copies)
+form a cluster, which goes to one side. Stability takes a memory: the sides dealt out before.
 """
 
 from collections import Counter, defaultdict
@@ -95,7 +95,7 @@ def _clusters(
 ) -> NDArray[np.intp]:
     """A cluster number for each row, following only ties between rows in `among`."""
     ties = [duplicates[among[duplicates].all(axis=1)]]
-    for column in ("digest", "group", "pair"):
+    for column in ("digest", "group", "visit", "pair"):
         tied = rows[among & (rows[column] != "")]
         first = tied.index.to_series().groupby(tied[column]).transform("first")
         ties.append(np.column_stack([tied.index, first]).astype(np.intp))
@@ -113,7 +113,7 @@ def _tied_to_train(rows: pd.DataFrame, duplicates: NDArray[np.intp]) -> NDArray[
     """Rows that a given split keeps apart from their own file, group or near-copy in train."""
     train = (rows["split"] == "train").to_numpy()
     tied = np.zeros(len(rows), bool)
-    for column in ("digest", "group"):
+    for column in ("digest", "group", "visit"):
         tied |= rows[column].isin(set(rows[column][train]) - {""}).to_numpy()
     both_ways = np.concatenate([duplicates, duplicates[:, ::-1]])
     tied[both_ways[train[both_ways[:, 1]], 0]] = True

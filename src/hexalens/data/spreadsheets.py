@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from hexalens.drafts import write_whole
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"-\d+([.,]\d+)?")
 
@@ -20,6 +22,11 @@ def as_cell(value: object) -> object:
     return value
 
 
+def from_cell(text: str) -> str:
+    """The text that `as_cell` guarded."""
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
+
+
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(as_cell, row) for row in rows)
@@ -29,5 +36,4 @@ def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """With a byte-order mark only where Excel needs one, since some other readers trip on it."""
     content = csv_bytes([header, *rows])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if content.isascii() else codecs.BOM_UTF8 + content)
+    write_whole(path, content if content.isascii() else codecs.BOM_UTF8 + content)

@@ -5,14 +5,17 @@ import io
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from types import MappingProxyType
+from typing import Any
 from zipfile import BadZipFile
 
 from hexalens.data.media import MODALITIES, media_files, modality_of
+from hexalens.data.spreadsheets import from_cell
 from hexalens.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -24,15 +27,24 @@ HEADERS = {
     "label": ("label", "species", "species_name", "scientific_name", "class"),
     "split": ("split", "subset", "data_set"),
     "group": ("group", "unique_file", "observation"),
+    "site": ("site", "site_id", "site_name", "locality", "location", "trap"),
+    "date": ("date", "day", "event_date", "eventdate", "captured"),
     "start": ("start", "start_time", "start_s"),
     "end": ("end", "end_time", "end_s"),
+    **{
+        corner: (corner, f"{corner[0]}_{corner[1:]}") for corner in ("xmin", "ymin", "xmax", "ymax")
+    },
 }
 """The headers that each column may have; the first one present is taken."""
 
 FILE_COLUMNS = (*MODALITIES, "file")
 
-_ONE_LINE = {name for names in HEADERS.values() for name in names}
+Renames = Mapping[Any, str]
+"""A table's own header for any of the columns in `HEADERS`."""
+NO_RENAMES: Renames = MappingProxyType({})
+
 _HEADER_WITHIN_LINES = 20
+_OR_RENAME = ", or name yours with --column or data.columns"
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,7 @@ class Table:
     path: Path
     header: list[str]
     rows: list[Row]
+    renames: Renames = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -53,19 +66,30 @@ class Table:
         found = {_plain(name): at for at, name in enumerate(self.header)}
         if {"species_name", "observation"} <= found.keys():
             found.pop("group", None)  # InsectSet459, whose `group` is the insect order
+        own = {
+            standard: found[_plain(name)]
+            for standard, name in self.renames.items()
+            if _plain(name) in found
+        }
+        found = {name: at for name, at in found.items() if at not in own.values()}
         for standard, names in HEADERS.items():
             if present := [found[name] for name in names if name in found]:
                 found[standard] = present[0]
-        return found
+        return found | own
+
+    @property
+    def is_predictions(self) -> bool:
+        """Whether `hexalens predict` wrote it."""
+        return {"label", "confidence", "known", "error"} <= self.columns.keys()
 
     def require(self, *columns: str) -> None:
         for column in columns:
             if column not in self.columns:
                 names = " or ".join(HEADERS.get(column, [column]))
-                raise InputError(self.path, f"no {column} column; head one {names}")
+                raise InputError(self.path, f"no {column} column; head one {names}{_OR_RENAME}")
 
     def cell(self, row: Row, column: str) -> str:
-        return row.cells[self.columns[column]] if column in self.columns else ""
+        return from_cell(row.cells[self.columns[column]]) if column in self.columns else ""
 
     def number(self, row: Row, column: str) -> float:
         text = self.cell(row, column)
@@ -103,6 +127,8 @@ class Table:
         path = self.path.parent / text.replace("\\", "/")
         if path.exists():
             return path
+        if self.is_predictions and Path(text).exists():  # Its paths start where `predict` ran.
+            return Path(text)
         alike = self._below[_composed(path.name)]
         if path.parent != self.path.parent:
             alike = [other for other in alike if _composed(str(other)) == _composed(str(path))]
@@ -124,9 +150,10 @@ class NotAFileTableError(InputError):
     """The table has no column that names files."""
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, renames: Renames = NO_RENAMES) -> Table:
     """Every cell stays text. The header is the first line that has a column of files."""
     wanted = {name for column in FILE_COLUMNS for name in HEADERS[column]}
+    wanted |= {_plain(renames[column]) for column in FILE_COLUMNS if column in renames}
     readings = [[Row(line, [c.strip() for c in cells]) for line, cells in r] for r in _read(path)]
     candidates = [
         rows[at:]
@@ -135,14 +162,16 @@ def read_table(path: Path) -> Table:
         if wanted & set(map(_plain, row.cells))
     ]
     if not candidates:
-        raise NotAFileTableError(path, "no column names files; head one photo, sound or file_name")
+        reason = f"no column names files; head one photo, sound or file_name{_OR_RENAME}"
+        raise NotAFileTableError(path, reason)
     head, *body = max(candidates, key=lambda rows: sum(map(bool, rows[0].cells)))
 
     names = [_plain(name) for name in head.cells if name]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(path, f"two columns are headed {twice[0]!r}")
     width = len(head.cells)
-    single = [at for at, name in enumerate(head.cells) if _plain(name) in _ONE_LINE]
+    columns = Table(path, head.cells, [], renames).columns
+    single = {at for name, at in columns.items() if name in HEADERS}
     for row in body:
         if any("\n" in cell for at, cell in enumerate(row.cells) if at in single):
             raise InputError(path, f"line {row.line}: a quote is opened and not closed on its line")
@@ -150,7 +179,7 @@ def read_table(path: Path) -> Table:
             reason = "more cells than the header has; put quotes around text that holds a separator"
             raise InputError(path, f"line {row.line}: {reason}")
     padded = [Row(row.line, (row.cells + [""] * width)[:width]) for row in body if any(row.cells)]
-    return Table(path, head.cells, [row for row in padded if row.cells != head.cells])
+    return Table(path, head.cells, [row for row in padded if row.cells != head.cells], renames)
 
 
 def read_cells(path: Path) -> set[str]:

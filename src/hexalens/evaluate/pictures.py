@@ -1,7 +1,5 @@
 """Heatmaps as pictures."""
 
-import base64
-import io
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -66,13 +64,6 @@ def rendered(figure: "Figure") -> Image.Image:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-
-
-def as_base64(picture: Image.Image) -> str:
-    """Of a JPEG file."""
-    content = io.BytesIO()
-    picture.save(content, "JPEG", quality=85)
-    return base64.b64encode(content.getvalue()).decode()
 
 
 def side_by_side(panels: Mapping[str, Image.Image]) -> Image.Image:

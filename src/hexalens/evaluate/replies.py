@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pydantic import BaseModel, ConfigDict
 
 from hexalens.errors import InputError
-from hexalens.evaluate.pictures import as_base64, evidence_pictures
+from hexalens.evaluate.inline import as_base64
+from hexalens.evaluate.pictures import evidence_pictures
 from hexalens.model.predictor import Model
 from hexalens.model.query import Query
 

@@ -1,15 +1,13 @@
 """One HTML page that needs no other file and no network."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from PIL import Image
+from markupsafe import Markup
 
 from hexalens.evaluate.gallery import Exhibit
 from hexalens.evaluate.metrics import Scores
-from hexalens.evaluate.pictures import as_base64
+from hexalens.evaluate.pages import render
 from hexalens.evaluate.reliability import reliability_plot
 from hexalens.model.manifest import Manifest
 
@@ -19,22 +17,10 @@ def render_report(
     metrics: Mapping[str, Any],
     scores: Mapping[str, Scores],
     gallery: Mapping[str, Sequence[Exhibit]],
+    audit: str,
     skipped: Sequence[Sequence[str]],
 ) -> str:
-    pages = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters["inline"] = _inline
-    pages.filters["reliability"] = reliability_plot
-    pages.filters["share"] = "{:.3f}".format
-    return pages.get_template("report.html").render(
-        model=model, metrics=metrics, scores=scores, gallery=gallery, skipped=skipped
-    )
-
-
-def _inline(picture: Image.Image) -> str:
-    return f"data:image/jpeg;base64,{as_base64(picture)}"
+    """`audit` is a section that is HTML already."""
+    parts = {"metrics": metrics, "scores": scores, "gallery": gallery, "skipped": skipped}
+    plots = {kind: reliability_plot(scored.reliability, kind) for kind, scored in scores.items()}
+    return render("report.html", model=model, audit=Markup(audit), reliability=plots, **parts)

@@ -11,13 +11,13 @@ from PIL import Image
 from torch import Tensor
 
 from hexalens.data.prefetch import prefetch
+from hexalens.data.shots import KeyRegion, Shot
 from hexalens.device import Halving, batch_size, pick_device
 from hexalens.photo.augmentation import augment
 from hexalens.photo.backbones import load_backbone
 from hexalens.photo.cams import locate
 from hexalens.photo.pixels import squash
 from hexalens.photo.regions import show_region
-from hexalens.photo.shots import KeyRegion, Shot
 from hexalens.store import Record
 
 Pixels = NDArray[np.uint8]

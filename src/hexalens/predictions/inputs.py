@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hexalens.data.boxes import CORNERS, box_of
+from hexalens.data.boxes import CORNERS, box_in
 from hexalens.data.media import media_files, modality_of
-from hexalens.data.tables import FILE_COLUMNS, TABLE_SUFFIXES, Row, Table, read_table
+from hexalens.data.tables import FILE_COLUMNS, NO_RENAMES, TABLE_SUFFIXES, Renames, Row, Table
+from hexalens.data.voc import read_box_table
 from hexalens.errors import InputError
 from hexalens.model.query import Query
 
@@ -20,24 +21,27 @@ class Input:
     """What is wrong with that row."""
 
 
-def gather(paths: Sequence[Path]) -> list[Input]:
+def gather(paths: Sequence[Path], renames: Renames = NO_RENAMES) -> list[Input]:
     inputs = []
     for path in paths:
-        found = list(_inputs(path))
+        found = list(_inputs(path, renames))
         if not found:
             raise InputError(path, "holds no photo or recording")
         inputs += found
     return inputs
 
 
-def _inputs(path: Path) -> Iterator[Input]:
-    if path.suffix.lower() not in TABLE_SUFFIXES or path.is_dir():
+def _inputs(path: Path, renames: Renames) -> Iterator[Input]:
+    if path.suffix.lower() not in (*TABLE_SUFFIXES, ".xml") or path.is_dir():
         for file in media_files(path) if path.is_dir() else [path]:
             yield Input(Query(sound=file) if modality_of(file) == "sound" else Query(photo=file))
         return
-    table = read_table(path)
+    table = read_box_table(path, renames)
     own = {table.columns.get(column) for column in (*FILE_COLUMNS, "start", "end", *CORNERS)}
     others = {name: at for at, name in enumerate(table.header) if name and at not in own}
+    for standard in ("site", "date"):  # The summary counts by these, whatever their headers.
+        if standard in table.columns and standard not in map(str.lower, others):
+            others[standard] = table.columns[standard]
     for row in table.rows:
         yield _of_row(table, row, {name: row.cells[at] for name, at in others.items()})
 
@@ -47,8 +51,7 @@ def _of_row(table: Table, row: Row, extras: dict[str, str]) -> Input:
     try:
         named = {modality: file for _, modality, file in table.files(row)}
         photo, sound = named.get("photo"), named.get("sound")
-        boxed = photo and any(table.cell(row, corner) for corner in CORNERS)
         span = table.span(row) if sound else None
-        return Input(Query(photo, sound, span, box_of(table, row) if boxed else None), extras)
+        return Input(Query(photo, sound, span, box_in(table, row) if photo else None), extras)
     except InputError as error:
         return Input(Query(photo, sound), extras, error)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from hexalens.data.capture import day_of
 from hexalens.data.spreadsheets import as_cell, write_csv
 
 _OUTCOMES = ("named", "unknown", "error")
@@ -18,9 +19,7 @@ class Summary:
         cells = {name.lower(): str(as_cell(cell)) for name, cell in row.items() if cell is not None}
         outcome = "error" if cells.get("error") else "unknown"
         outcome = "named" if cells["known"] == "true" else outcome
-        site = cells.get("site") or cells.get("trap", "")
-        # A spreadsheet's dates come with a time.
-        date = cells.get("date", "").removesuffix(" 00:00:00") or cells.get("captured", "")[:10]
+        site, date = cells.get("site", ""), day_of(cells.get("date") or cells.get("captured", ""))
         species = cells["label"] if outcome == "named" else ""
         self._counts[site, date, _OUTCOMES.index(outcome), species] += 1
 

@@ -12,14 +12,14 @@ def run(params: Params) -> None:
     shots = pd.read_parquet(files.PHOTOS).assign(recipe="")
     train = shots[shots["split"] == "train"]
     if len(train):
-        digests, augment = train["digest"].tolist(), params.augment
-        plan = sorted(plan_copies(digests, train["label"].tolist(), augment.extra, params.seed))
-        recipes = [recipe(digests[row], copy, augment.methods, params.seed) for row, copy in plan]
+        contents, augment = train["id"].tolist(), params.augment
+        plan = sorted(plan_copies(contents, train["label"].tolist(), augment.extra, params.seed))
+        recipes = [recipe(contents[row], copy, augment.methods, params.seed) for row, copy in plan]
         copies = train.iloc[[row for row, _ in plan]].assign(recipe=recipes)
         shots = pd.concat([shots, copies])
         say(f"{len(copies)} augmented copies, for {copies['label'].nunique()} classes")
 
     shots["original"] = shots["recipe"] == ""
-    shots[["path", "digest", "recipe"]].to_parquet(files.SHOTS, index=False)
+    shots[["path", "digest", "box", "recipe"]].to_parquet(files.SHOTS, index=False)
     labels = shots[["label", "split", "cluster", "original"]]
     labels.to_parquet(files.SHOT_LABELS, index=False)

@@ -13,12 +13,12 @@ import pandas as pd
 
 from hexalens.data.pairs import real_pairs
 from hexalens.data.prefetch import batched, prefetch
+from hexalens.data.shots import Shot
 from hexalens.fusion.pairs import MISSING, pair_up
 from hexalens.model.answer import Answer
 from hexalens.model.manifest import SVM_FILE
 from hexalens.model.predictor import Model, Observation
 from hexalens.model.query import Query
-from hexalens.photo.shots import Shot
 from hexalens.sound.extraction import to_excerpt
 from hexalens.stages.excerpts import excerpt_shelf
 from hexalens.store import Record, Shelf
@@ -41,7 +41,7 @@ class Case(NamedTuple):
     def query(self) -> Query:
         span = (self.sound.start, self.sound.end) if self.sound and self.sound.end > 0 else None
         photo, sound = (row and Path(row.path) for row in self)
-        return Query(photo, sound, span)
+        return Query(photo, sound, span, self.photo and (Shot.of(self.photo).box or None))
 
 
 def cases_by_input(rows: pd.DataFrame, seed: int) -> dict[str, list[Case]]:
@@ -86,8 +86,8 @@ def _sights(model: Model, rows: list[Any], explainable: bool) -> Iterator[Record
     weights = [files[name] for name in files if name.startswith("photo/") and name != SVM_FILE]
     title = "Photos to explain" if explainable else "Photos to score"
     shelf = Shelf(title, "model.predictor", model.photo.looking.model_dump(), weights, explainable)
-    shelf.fill({row.digest: Shot(Path(row.path), row.digest) for row in rows}, compute)
-    yield from shelf.read(row.digest for row in rows)
+    shelf.fill({row.id: Shot.of(row) for row in rows}, compute)
+    yield from shelf.read(row.id for row in rows)
 
 
 def _excerpts(model: Model, rows: list[Any]) -> Iterator[Record]:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from hexalens.errors import InputError
 from hexalens.fingerprints import fingerprint
-from hexalens.params import PROFILES, Params
+from hexalens.params import PROFILES, Data, Params
 from hexalens.stages import STAGES, files
 
 
 def run(params: Params) -> None:
     _check_views([*params.cams.views, *params.regions.views])
     notes = {stage: fingerprint(f"stages.{stage}") for stage in STAGES}
-    notes["outside"] = _outside_fingerprint([Path(source) for source in params.data.outside])
+    notes["outside"] = _outside_fingerprint(params.data)
     folder = files.fresh(files.CHECKED)
     for name, note in notes.items():
         (folder / name).write_text(note)
@@ -44,11 +44,12 @@ def _check_views(views: list[str]) -> None:
     Shelf("Checking views", "photo.backbones").fill(others, build)
 
 
-def _outside_fingerprint(sources: list[Path]) -> str:
+def _outside_fingerprint(data: Data) -> str:
     """Changes when a file of a source that lies outside the study does, by its size and time."""
-    if not sources:
+    if not data.outside:
         return "none"
     from hexalens.data.sources import files_of
 
-    states = [(p, p.stat().st_size, p.stat().st_mtime_ns) for s in sources for p in files_of(s)]
+    paths = (path for source in data.outside for path in files_of(Path(source), data.columns))
+    states = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
     return hashlib.sha256(repr(states).encode()).hexdigest()

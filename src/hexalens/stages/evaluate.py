@@ -1,14 +1,12 @@
 """The packaged model on the test files: metrics, plots, heatmaps and the report."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hexalens.data.boxes import CORNERS
-from hexalens.data.photos import read_photo
 from hexalens.data.spreadsheets import write_csv
 from hexalens.evaluate.costs import measure_costs
 from hexalens.evaluate.gallery import Exhibit, choose, photo_panels
@@ -55,7 +53,8 @@ def run(params: Params) -> None:
     _write_plots(scores, synthetic)
     _write_heatmaps(gallery, synthetic)
     skipped = pd.read_csv(files.SKIPPED, dtype=str, na_filter=False).to_numpy().tolist()
-    page = render_report(model.manifest, metrics, scores, gallery, skipped)
+    audit = files.DRAFT_AUDIT.read_text(encoding="utf-8")
+    page = render_report(model.manifest, metrics, scores, gallery, audit, skipped)
     files.DRAFT_REPORT.write_text(page, encoding="utf-8")
     queries = {kind: [case.query() for case in cases[:8]] for kind, cases in inputs.items()}
     files.write_json(files.COSTS, measure_costs(model, queries))
@@ -73,9 +72,7 @@ def _exhibits(model: Model, cases: list[Case]) -> list[Exhibit]:
     for case, ((sight, _), answer) in zip(track(cases, "Drawing"), answered, strict=True):
         panels = {}
         if sight:
-            panels = photo_panels(
-                read_photo(Path(case.photo.path)), sight, answer, model.photo.looking
-            )
+            panels = photo_panels(case.query().picture(), sight, answer, model.photo.looking)
         if case.sound:
             panels = {name: panels[name] for name in ("photo", "evidence") if panels}
             panels["sound"] = sound_picture(model, case.query(), answer)
@@ -88,6 +85,7 @@ def _exhibits(model: Model, cases: list[Case]) -> list[Exhibit]:
 def _score_photo_maps(model: Model, most: int) -> dict[str, Any]:
     boxes = pd.read_parquet(files.BOXES)
     photos = boxes.drop_duplicates("digest").sort_values("digest").head(most)
+    photos = photos.assign(id=photos["digest"], box="")
     if photos.empty or not model.manifest.photo:
         return {}
     answered = answer_cases(model, [Case(photo=row) for row in photos.itertuples()], maps=True)

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import softmax
 
 from hexalens.data.prefetch import prefetch
+from hexalens.data.shots import Shot
 from hexalens.model.exported import ExportedPhotoModel
 from hexalens.model.exporting import in_one_pass, write_int8, write_onnx
 from hexalens.model.manifest import ONNX_FILE, PhotoPart
-from hexalens.photo.shots import Shot
 from hexalens.progress import say, track
 from hexalens.stages import files
 from hexalens.stages.held_out import HeldOut
@@ -45,7 +45,7 @@ def _shift_if_alike(graph: Path, part: PhotoPart) -> float | None:
         say("The model stays in float32: there are too few validation photos to check int8 on.")
         return None
     model, held = ExportedPhotoModel(graph, part), HeldOut.load(files.SVM)
-    shots = [Shot(Path(row.path), row.digest) for row in photos.itertuples()]
+    shots = [Shot.of(row) for row in photos.itertuples()]
     batches = track(prefetch(Shot.read, shots, 8), "Checking int8", len(shots), size=len)
     judged = [each for batch in batches for each in model.judge(model.look(batch, False))]
     ours, exact = np.stack([each.logits for each in judged]), held.logits[photos.index]

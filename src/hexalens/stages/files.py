@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from hexalens.drafts import write_whole
+
 PARAMS = Path("params.yaml")
 DATA = Path("data")
 SPLITS = Path("splits.csv")
@@ -15,6 +17,11 @@ CHECKED = WORK / "checked"
 MANIFEST = WORK / "manifest.parquet"
 BOXES = WORK / "boxes.parquet"
 EMBEDDINGS = WORK / "embeddings.npy"
+SIGNATURES = WORK / "signatures.npy"
+"""These two have a row for each of the manifest's photos, and for each of its sounds."""
+ROWS = WORK / "rows.parquet"
+COPIES = WORK / "copies.parquet"
+"""The manifest with every side filled in, and the pairs of its rows that are copies."""
 PHOTOS = WORK / "photos.parquet"
 SOUNDS = WORK / "sounds.parquet"
 """These two hold training and validation rows: all that a stage before `evaluate` gets to see."""
@@ -34,6 +41,7 @@ TOKENS = WORK / "tokens.npy"
 EAM = WORK / "eam"
 CHECKPOINT = WORK / "eam-checkpoint.safetensors"
 """No output of its stage, since DVC would delete it before a run could resume."""
+DRAFT_AUDIT = WORK / "audit.html"
 DRAFT_REPORT = WORK / "report.html"
 COSTS = WORK / "costs.json"
 REGISTERED = Path("mlflow", "registered.json")
@@ -47,6 +55,7 @@ TRAINED = {"photo": (PHOTOS, SVM), "sound": (SOUNDS, SOUND)}
 
 REPORTS = Path("reports")
 SKIPPED = REPORTS / "skipped.csv"
+AUDIT = REPORTS / "audit.csv"
 SVM_METRICS = REPORTS / "svm.json"
 SOUND_METRICS = REPORTS / "sound.json"
 EAM_METRICS = REPORTS / "eam.json"
@@ -69,8 +78,7 @@ def fresh(folder: Path, unused: bool = False) -> Path:
 
 
 def write_json(path: Path, content: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    write_whole(path, (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode())
 
 
 def read_json(path: Path) -> Any:

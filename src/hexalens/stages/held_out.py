@@ -56,7 +56,8 @@ def save_held_out(
     )
     np.savez(folder / _FILE, **asdict(held))
     right = held.logits.argmax(axis=1) == held.truth
-    parts = {"out_of_fold_accuracy": held.calibrates, "val_accuracy": ~train[kept]}
+    validates = (rows["split"] == "val").to_numpy()[kept]
+    parts = {"out_of_fold_accuracy": held.calibrates, "val_accuracy": validates}
     return {name: round(float(right[part].mean()), 4) for name, part in parts.items() if part.any()}
 
 

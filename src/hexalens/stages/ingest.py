@@ -1,10 +1,12 @@
 """Every source into one manifest, and a list of what was left out."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from hexalens.data.amendments import amend
 from hexalens.data.boxes import CORNERS, read_boxes
 from hexalens.data.classes import cap_classes, keep_classes, unify_labels
 from hexalens.data.manifest import background_entries, inspected, tabulate
@@ -12,6 +14,8 @@ from hexalens.data.media import digest_of
 from hexalens.data.photos import read_photo
 from hexalens.data.sources import BOXES, read_study_data, tables_in
 from hexalens.data.spreadsheets import write_csv
+from hexalens.data.tables import Renames
+from hexalens.data.voc import annotation_files, read_box_table
 from hexalens.errors import HexalensError, InputError
 from hexalens.params import Data, Params
 from hexalens.progress import say
@@ -22,7 +26,7 @@ _SKIPS_SHOWN = 10
 
 def run(params: Params) -> None:
     data = params.data
-    listing = read_study_data(files.DATA, map(Path, data.outside))
+    listing = amend(read_study_data(files.DATA, map(Path, data.outside), data.columns), files.DATA)
     entries = listing.entries
     if data.background:
         entries += background_entries(entries, data.background)
@@ -35,7 +39,7 @@ def run(params: Params) -> None:
     rows = inspected(cap_classes(tabulate(entries), data.per_class, params.seed))
     failed = rows[rows["reason"] != ""]
     skipped += [InputError(row.path, row.reason) for row in failed.itertuples()]
-    boxes = _test_boxes(skipped)
+    boxes = _test_boxes(skipped, data.columns)
     _report(skipped)
     usable = rows.drop(failed.index).drop(columns="reason")
     _require_enough(usable, failed, data)
@@ -47,18 +51,20 @@ def run(params: Params) -> None:
         say(f"{len(part)} {modality}s of {part['label'].nunique()} classes{mark}")
 
 
-def _test_boxes(skipped: list[InputError]) -> pd.DataFrame:
+def _test_boxes(skipped: list[InputError], renames: Renames) -> pd.DataFrame:
     """One row a box, with its corners as shares of the photo's sides."""
     folder = files.DATA / BOXES
     rows = []
-    for table in tables_in(folder) if folder.is_dir() else []:
+    tables = tables_in(folder, renames) if folder.is_dir() else []
+    for table in [*tables, *([read_box_table(folder)] if annotation_files(folder) else [])]:
         for path, boxes in read_boxes(table, "test").items():
             try:
                 digest, size = digest_of(path), read_photo(path).info["full_size"]
             except InputError as error:
                 skipped.append(error)
             else:
-                rows += [(path.as_posix(), digest, *np.divide(box, size * 2)) for box in boxes]
+                name = Path(os.path.relpath(path)).as_posix()
+                rows += [(name, digest, *np.divide(box, size * 2)) for box in boxes]
     return pd.DataFrame(rows, columns=["path", "digest", *CORNERS])
 
 

@@ -1,15 +1,14 @@
 """Backbone passes for the photo stages, which run only for the shots that the store lacks."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hexalens.data.shots import Shot
 from hexalens.params import DINO, Params
-from hexalens.photo.shots import Shot
 from hexalens.stages import files
 from hexalens.stages.shards import shardable
 from hexalens.store import Record, Shelf
@@ -17,12 +16,12 @@ from hexalens.store import Record, Shelf
 
 def read_shots() -> list[Shot]:
     rows = pd.read_parquet(files.SHOTS)
-    return [Shot(Path(row.path), row.digest, row.recipe) for row in rows.itertuples()]
+    return [Shot.of(row) for row in rows.itertuples()]
 
 
 def dino_arrays(photos: pd.DataFrame, name: str, params: Params) -> NDArray[Any]:
     """DINOv2-S's `feature` or `tokens` of some manifest rows."""
-    if not (shots := [Shot(Path(row.path), row.digest) for row in photos.itertuples()]):
+    if not (shots := [Shot.of(row) for row in photos.itertuples()]):
         return np.empty((0, 1), np.float32)
     return view_shelf(shots, DINO, params).stack([shot.key for shot in shots], name)
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hexalens.data.shots import KeyRegion, Shot
 from hexalens.params import Params
 from hexalens.photo.regions import key_cells, pool, token_weights
-from hexalens.photo.shots import KeyRegion, Shot
 from hexalens.stages import files
 from hexalens.stages.passes import read_shots, view_shelf
 from hexalens.stages.shards import shardable
@@ -46,7 +46,7 @@ def _shown(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) ->
         return extract_regions(missing, view, mode, params.device)
 
     regions = [
-        KeyRegion(shot.path, shot.digest, shot.recipe, cells=cells)
+        KeyRegion(**vars(shot), cells=cells)
         for shot, cells in zip(shots, key_cells(fused, params.regions.threshold), strict=True)
     ]
     keys = [f"{region.key} {key_of(region.cells)}" for region in regions]

@@ -98,6 +98,7 @@ def _record(params: Params, trial: bool) -> RunRecord:
             files.METRICS,
             files.PREDICTIONS,
             files.SKIPPED,
+            files.AUDIT,
             files.HEATMAPS,
             files.CURVES.parent,
         ],
@@ -107,7 +108,7 @@ def _record(params: Params, trial: bool) -> RunRecord:
 
 def _data_hash() -> str:
     """Of content, labels and given splits; file names and folders have no part in it."""
-    rows = pd.read_parquet(files.MANIFEST, columns=["id", "label", "split", "group"])
+    rows = pd.read_parquet(files.MANIFEST, columns=["id", "label", "split", "group", "visit"])
     return _hash(sorted(rows.to_numpy().tolist()))
 
 

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from hexalens.data.conflicts import OUTVOTED, outvoted
 from hexalens.data.duplicates import near_duplicates
 from hexalens.data.entries import SPLITS
+from hexalens.data.signatures import SAME_TAKE
 from hexalens.data.splits import UNUSED, assign_splits
 from hexalens.data.spreadsheets import write_csv
 from hexalens.errors import HexalensError, InputError
@@ -15,9 +17,9 @@ from hexalens.stages import files
 
 def run(params: Params) -> None:
     manifest = pd.read_parquet(files.MANIFEST)
-    photo_rows = np.flatnonzero(manifest["modality"] == "photo")
     split = params.split
-    duplicates = photo_rows[near_duplicates(np.load(files.EMBEDDINGS), split.duplicate_cosine)]
+    copies = _copies(manifest, split.duplicate_cosine)
+    duplicates = copies[["one", "other"]].to_numpy()
     shares = {"train": 1 - split.val - split.test, "val": split.val, "test": split.test}
     remembered = _remembered()
     rows = assign_splits(manifest, duplicates, remembered, shares, params.seed)
@@ -25,19 +27,37 @@ def run(params: Params) -> None:
 
     dealt = rows[(manifest["split"] == "") & (rows["split"] != UNUSED)]
     remembered.update(zip(dealt["digest"], dealt["split"], strict=True))
-    draft = files.WORK / files.SPLITS.name
-    write_csv(draft, ["digest", "split"], sorted(remembered.items()))
-    draft.replace(files.SPLITS)
+    write_csv(files.SPLITS, ["digest", "split"], sorted(remembered.items()))
+
+    rows.loc[outvoted(rows, duplicates), "split"] = OUTVOTED
+    rows.to_parquet(files.ROWS, index=False)
+    copies.to_parquet(files.COPIES, index=False)
 
     classes = {}
     for modality, path in (("photo", files.PHOTOS), ("sound", files.SOUNDS)):
-        own = rows[(rows["modality"] == modality) & rows["split"].isin(["train", "val"])]
+        own = rows[(rows["modality"] == modality) & rows["split"].isin(["train", "val", OUTVOTED])]
         own.to_parquet(path, index=False)
         classes[modality] = sorted(set(own["label"][own["split"] == "train"]))
     files.write_json(files.CLASSES, classes | {"all": sorted(set().union(*classes.values()))})
     # Data that give only train and val are scored on val, and the report says so.
     tested = rows["modality"].isin(rows["modality"][rows["split"] == "test"])
     rows[rows["split"] == np.where(tested, "test", "val")].to_parquet(files.TEST, index=False)
+
+
+def _copies(manifest: pd.DataFrame, photo_cosine: float) -> pd.DataFrame:
+    found = []
+    for modality, vectors, cosine in (
+        ("photo", files.EMBEDDINGS, photo_cosine),
+        ("sound", files.SIGNATURES, SAME_TAKE),
+    ):
+        own = np.flatnonzero(manifest["modality"] == modality)
+        pairs, cosines = near_duplicates(np.load(vectors), cosine)
+        found.append(pd.DataFrame(own[pairs], columns=["one", "other"]).assign(cosine=cosines))
+    # Equal content is a copy even where it is silent, or rounding falls short of the cosine.
+    first = manifest.index.to_series().groupby(manifest["id"]).transform("first")
+    equal = pd.DataFrame({"one": first, "other": manifest.index, "cosine": 1.0})
+    copies = pd.concat([equal.query("one != other"), *found])
+    return copies.drop_duplicates(["one", "other"], ignore_index=True)
 
 
 def _remembered() -> dict[str, str]:
@@ -66,7 +86,7 @@ def _describe(rows: pd.DataFrame) -> None:
         if not held_out:
             raise HexalensError(
                 f"no {modality} is left to test on: all are given as train, or each class is one "
-                "group or one set of near-copies (see split.duplicate_cosine)"
+                "group, one day at a site, or one set of near-copies (see split.duplicate_cosine)"
             )
         for labels, lack in ((trained - held_out, "score"), (held_out - trained, "train")):
             if labels:

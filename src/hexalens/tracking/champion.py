@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hexalens.commands import dvc
+from hexalens.drafts import write_whole
 from hexalens.tracking.registry import CHAMPION, Registry
 from hexalens.tracking.runs import RunRecord, log_run
 from hexalens.tracking.title import (
@@ -101,7 +102,5 @@ def _agree(registry: Registry, title: Title, number: int) -> None:
     where = registry.location
     if not where.server:
         model = registry.model_folder(registry.find(number)).relative_to(where.study)
-        draft = agreement_file(where).with_suffix(".draft")
         agreed = Agreement(title=title, version=number, model=model)
-        draft.write_text(agreed.model_dump_json(), encoding="utf-8")
-        draft.replace(agreement_file(where))
+        write_whole(agreement_file(where), agreed.model_dump_json().encode())

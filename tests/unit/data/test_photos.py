@@ -69,3 +69,13 @@ def test_the_sample_follows_its_seed_and_lies_off_centre():
     masks = [np.asarray(draw_insect(n % 6, np.random.default_rng(n))[1]) for n in range(12)]
     assert all(0.01 < (mask > 0).mean() < 0.3 for mask in masks)
     assert np.mean([abs(np.nonzero(mask)[1].mean() / 320 - 0.5) for mask in masks]) > 0.1
+
+
+def test_a_palette_and_a_box_of_a_turned_photo(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    PHOTO.quantize().transpose(Image.Transpose.ROTATE_90).save(tmp_path / "a.png", exif=exif)
+    part = photos.read_box(tmp_path / "a.png", (-5, 10, 100, 60))
+    assert difference(part, PHOTO.crop((0, 10, 100, 60))) < 5
+    with pytest.raises(InputError, match="outside its 320 x 256"):
+        photos.read_box(tmp_path / "a.png", (400, 0, 500, 50))

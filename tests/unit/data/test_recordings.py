@@ -98,3 +98,25 @@ def test_files_as_recorders_save_them(shared_data):
     assert {read_recording(path).rate for path in paths} == {48_000, 250_000}
     for path in paths:
         assert probe_recording(path)[1] == pytest.approx(read_recording(path).seconds, abs=0.06)
+
+
+@pytest.mark.parametrize("suffix", [".wav", ".aiff", ".flac", ".mp3", ".m4a"])
+def test_a_cut_off_recording_is_reported(tmp_path, suffix):
+    path = write(tmp_path / f"a{suffix}", sweep())
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match=r"cut off: it ends after 1\.\d s of 3\.0 s|damaged"):
+        read_recording(path)
+
+
+@pytest.mark.parametrize("size", [b"\0\0\0\0", b"\xff\xff\xff\xff"])
+def test_a_wav_whose_header_was_never_finished_is_read_whole(tmp_path, size):
+    content = write(path := tmp_path / "a.wav", sweep()).read_bytes()
+    path.write_bytes(content[:4] + size + content[8:40] + size + content[44:])
+    assert read_recording(path).seconds == 3
+
+
+def test_blocks_add_up_to_the_recording(tmp_path):
+    path = write(tmp_path / "a.flac", sweep())
+    blocks = [block.samples for block in recordings.read_blocks(path, 0.7)]
+    assert [len(block) / RATE for block in blocks] == [0.7, 0.7, 0.7, 0.9]
+    assert np.array_equal(np.concatenate(blocks), read_recording(path).samples)

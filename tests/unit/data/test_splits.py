@@ -3,7 +3,6 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hexalens.data import duplicates
 from hexalens.data.splits import UNUSED, assign_splits
 
 SHARES = {"train": 0.7, "val": 0.1, "test": 0.2}
@@ -12,7 +11,7 @@ SHARES = {"train": 0.7, "val": 0.1, "test": 0.2}
 def manifest(labels, groups="", splits=""):
     digests = [f"{n:04}" for n in range(len(labels))]
     columns = {"digest": digests, "label": list(labels), "group": groups, "split": splits}
-    return pd.DataFrame(columns).assign(modality="photo", pair="")
+    return pd.DataFrame(columns).assign(modality="photo", visit="", pair="")
 
 
 def split(rows, copies=(), remembered=None, seed=0):
@@ -87,8 +86,12 @@ def test_old_files_newly_grouped_go_to_train_together():
     assert rows["split"].tolist() == ["train", "train"]
 
 
-def test_near_duplicates_are_found_across_blocks(monkeypatch):
-    monkeypatch.setattr(duplicates, "_BLOCK", 16)
-    embeddings = np.random.default_rng(0).normal(size=(50, 64))
-    embeddings[[3, 49]] = 2 * embeddings[[1, 20]] + 0.1 * embeddings[[3, 49]]
-    assert duplicates.near_duplicates(embeddings, 0.92).tolist() == [[1, 3], [20, 49]]
+@given(studies(), st.sampled_from(["group", "visit", "pair", "digest"]), st.integers(0, 99))
+def test_no_kind_of_tie_ever_straddles(study, tie, seed):
+    rows, copies = study
+    tied = rows["group"] != ""
+    rows = rows.assign(group="").assign(**{tie: rows["group"].where(tied, rows["digest"])})
+    dealt = split(rows, copies, seed=seed)
+    assert set(dealt["split"]) <= set(SHARES)
+    assert (dealt.groupby(tie)["split"].nunique() == 1).all()
+    assert all(dealt["split"][one] == dealt["split"][other] for one, other in copies)

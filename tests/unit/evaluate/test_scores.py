@@ -4,6 +4,8 @@ import pytest
 from hexalens.evaluate.gallery import choose
 from hexalens.evaluate.localisation import score_maps
 from hexalens.evaluate.metrics import score
+from hexalens.evaluate.paired import paired_interval
+from hexalens.evaluate.reliability import calibration_error, error_by_chance
 from hexalens.model.answer import Answer
 
 
@@ -24,6 +26,9 @@ def test_scores_worked_out_by_hand():
             "macro_f1": (0.8 + 2 / 3) / 2,
             "top5": 0.75,
             "coverage": 0.75,
+            "candidates": 2,
+            "ece": 0.25,
+            "ece_by_chance": 0.5,
             "known": 1,
             "unseen_accuracy": 0.5,
             "files": 4,
@@ -47,3 +52,17 @@ def test_heat_and_iou_beside_the_centre_blob():
     scores = score_maps([heat], [[(0, 0, 0.2, 0.2)]])
     assert (scores["heat_in_boxes"], scores["box_iou"]) == (0.5, 0.5)
     assert scores["centre_blob_heat_in_boxes"] < 0.01
+
+
+def test_ece_tells_an_overconfident_model_from_chance():
+    random = np.random.default_rng(0)
+    confidence, luck = random.uniform(0.2, 1, 500), random.random(500)
+    by_chance = error_by_chance(confidence)
+    assert calibration_error(confidence, luck < confidence) < by_chance < 0.07
+    assert calibration_error(confidence, luck < confidence - 0.15) > 2 * by_chance
+
+
+def test_a_paired_interval_counts_only_the_inputs_that_differ():
+    assert paired_interval(20, 5, 500) == pytest.approx((0.0102, 0.0496), abs=5e-4)
+    low, high = paired_interval(0, 0, 10)
+    assert low == -high < 0
