@@ -7,20 +7,30 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
+import venv
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
+from filelock import FileLock
+from packaging.requirements import Requirement
 from playwright.sync_api import sync_playwright
 
 from hexalens.data.drawings import draw_insect
+from hexalens.orchestration.processes import running
+from hexalens.orchestration.servers import free_port
 from hexalens.params import DINO, set_params
+from hexalens.tracking.registry import Registry
 
 REPOSITORY = Path(__file__).parents[2]
+RESNET = "resnet18.a1_in1k"
 
 
 @dataclass(frozen=True)
@@ -145,16 +155,23 @@ def add_photos():
 
 
 @pytest.fixture(scope="session")
-def trained(new_study, add_photos, tmp_path_factory):
-    """A small study, and what its first run printed. Tests that change it take `study`."""
-    photos = tmp_path_factory.mktemp("own") / "photos"
-    add_photos(photos, {"beetle": 13, "wasp": 10, "=moth <b>": 7}, seed=0)
-    (photos / "wasp/cut.jpg").write_bytes((photos / "wasp/0-0.jpg").read_bytes()[:2000])
-    study = new_study()
-    study.run("hexalens", "init", ".", "--data", photos)
-    study.set({"cams.views": ["resnet18.a1_in1k", DINO], "regions.views": ["resnet18.a1_in1k"]})
-    study.set({"evaluate.gallery": 4})
-    return study, study.repro()
+def trained(site, add_photos, tmp_path_factory, worker_id):
+    """A small study, and what its first run printed. Tests that change it take `study`.
+
+    The first worker to ask trains it, and each takes a copy.
+    """
+    own = tmp_path_factory.getbasetemp()
+    shared = (own if worker_id == "master" else own.parent) / "first"
+    study, log = Study(shared / "study", site, shared / "store"), shared / "log"
+    with FileLock(shared.with_suffix(".lock")):
+        if not log.exists():
+            add_photos(photos := shared / "photos", {"beetle": 13, "wasp": 10, "=moth <b>": 7}, 0)
+            (photos / "wasp/cut.jpg").write_bytes((photos / "wasp/0-0.jpg").read_bytes()[:2000])
+            study.run("hexalens", "init", ".", "--data", photos)
+            study.set({"cams.views": [RESNET, DINO], "regions.views": [RESNET]})
+            study.set({"evaluate.gallery": 4})
+            log.write_text(study.repro())
+    return study.copy(tmp_path_factory.mktemp("trained")), Output(log.read_text())
 
 
 @pytest.fixture
@@ -186,6 +203,81 @@ def addresses_of():
         return {address.removeprefix("::ffff:") for address in found}
 
     return listening
+
+
+@pytest.fixture(scope="session")
+def serving():
+    @contextmanager
+    def serve(study, *options):
+        """`hexalens serve`'s process and address."""
+        with study.start("hexalens", "serve", "--port", 0, *options) as server:
+            try:
+                line = next(line for line in server.stdout if "http://" in line or "Error" in line)
+                yield server, line.removeprefix("Page: ").strip()
+            finally:
+                server.terminate()
+
+    return serve
+
+
+def environment_of(requirements, folder):
+    """A virtual environment that holds links to these packages and to their needs, and no other."""
+    venv.create(folder, symlinks=True)
+    [packages] = folder.glob("lib/*/site-packages")
+    waiting, seen = [Requirement(line) for line in requirements], set()
+    while waiting:
+        if (wanted := waiting.pop()) in seen:
+            continue
+        seen.add(wanted)
+        package = distribution(wanted.name)
+        assert wanted.specifier.contains(package.version, prereleases=True)
+        for name in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            with suppress(FileExistsError):
+                (packages / name).symlink_to(package.locate_file(name))
+        for need in map(Requirement, package.requires or []):
+            extras = ({"extra": extra} for extra in ("", *wanted.extras))
+            if not need.marker or any(map(need.marker.evaluate, extras)):
+                waiting.append(need)
+    (folder / "bin/uvicorn").write_text('#!/bin/sh\nexec python -m uvicorn "$@"\n')
+    (folder / "bin/uvicorn").chmod(0o755)
+
+
+@pytest.fixture
+def ask_mlflow_server(tmp_path, until):
+    def ask(study, table):
+        """Of `mlflow models serve`, offline, with only what the champion lists as its needs."""
+        registry, bare, port = Registry(study.folder), tmp_path / "bare", free_port()
+        listed = registry.model_folder(registry.find("@champion")).parents[1] / "requirements.txt"
+        environment_of(listed.read_text().split(), bare)
+        command = ["python", "-m", "mlflow", "models", "serve", "--env-manager", "local"]
+        command += ["--model-uri", "models:/hexalens@champion", "--port", str(port)]
+        env = {"PATH": f"{bare / 'bin'}:/usr/bin:/bin", "MLFLOW_TRACKING_URI": registry.uri}
+        env |= {"PYTHONPATH": "", "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
+        rows = json.loads(table.to_json(orient="split", index=False))
+
+        def reply():
+            assert server.poll() is None
+            with suppress(httpx.ConnectError):
+                body = {"dataframe_split": rows, "params": {"heatmaps": True}}
+                return httpx.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=120)
+
+        with running(command, tmp_path, env, sys.__stderr__) as server:
+            replied = until(reply)
+        assert replied.is_success, replied.text
+        return pd.DataFrame(replied.json()["predictions"]).assign(needs=listed.read_text())
+
+    return ask
+
+
+@pytest.fixture(scope="session")
+def look():
+    def screenshot(page, name):
+        """Set SCREENSHOTS to a folder to see what the tests saw."""
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.wait_for_timeout(2000)
+            page.screenshot(path=Path(folder, f"{name}.png"))
+
+    return screenshot
 
 
 @pytest.fixture

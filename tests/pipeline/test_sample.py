@@ -2,13 +2,16 @@
 
 import base64
 
-import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
 import hexalens
+from hexalens.data.recordings import read_recording
 from hexalens.data.sample import FOLDER, SPECIES
+from hexalens.data.songs import RATE
+from hexalens.data.sources import read_source
 from hexalens.tracking.registry import Registry
 
 SLOW, SHRILL, BEETLE, WASP, MOTH, _ = SPECIES
@@ -84,7 +87,9 @@ def test_a_pair_gives_both_maps_the_shares_and_any_disagreement(model, unseen):
     assert (odd.disagree, odd.photo_label, odd.sound_label) == (True, MOTH, SLOW)
 
 
-def test_a_table_of_pairs_through_the_command_and_mlflow(sample, model, unseen, tmp_path):
+def test_a_table_of_pairs_through_the_command_and_mlflow(
+    sample, model, unseen, tmp_path, ask_mlflow_server
+):
     photo, sound = unseen["photo", MOTH], unseen["sound", SLOW]
     queries = [(photo, None), (None, sound), (photo, sound)]
     expected = [model.predict(*query).confidence for query in queries]
@@ -97,11 +102,72 @@ def test_a_table_of_pairs_through_the_command_and_mlflow(sample, model, unseen, 
     assert rows["disagree"].iloc[2]
     assert len(list((tmp_path / "maps").iterdir())) == 4
 
-    mlflow.set_tracking_uri(Registry(sample.folder).uri)
-    encoded = [
-        [f and base64.b64encode(f.read_bytes()).decode() for f in query] for query in queries
-    ]
-    served = mlflow.pyfunc.load_model("models:/hexalens@champion")
-    table = served.predict(pd.DataFrame(encoded, columns=["photo", "sound"]))
+    cells = [[f and base64.b64encode(f.read_bytes()).decode() for f in query] for query in queries]
+    table = ask_mlflow_server(sample, pd.DataFrame(cells, columns=["photo", "sound"]))
     assert table["confidence"].tolist() == pytest.approx(expected, abs=1e-3)
     assert table["disagree"].tolist() == [False, False, True]
+    assert table[["photo_heatmap", "sound_heatmap"]].map(bool).sum().tolist() == [2, 2]
+
+
+def test_detections_of_a_long_recording_read_back_as_annotations(sample, unseen, tmp_path):
+    night = np.random.default_rng(0).normal(0, 0.002, 70 * RATE)
+    for species, second in ((SLOW, 5), (MOTH, 50)):
+        song = read_recording(unseen["sound", species]).samples
+        night[second * RATE :][: len(song)] += song
+    soundfile.write(tmp_path / "night.flac", night, RATE)
+    soundfile.write(tmp_path / "phone.wav", night[: 8 * RATE : 4], RATE // 4)
+    results = [f"--{name}={tmp_path / name}" for name in ("out", "detections", "heatmaps")]
+    sample.run("hexalens", "predict", tmp_path / "night.flac", tmp_path / "phone.wav", *results)
+
+    assert pd.read_csv(tmp_path / "out")["warning"].notna().tolist() == [False, True]
+    found = pd.read_csv(tmp_path / "detections").query("sound.str.endswith('flac')")
+    assert found["label"].tolist() == [SLOW, MOTH]
+    assert found["start"].tolist() == pytest.approx([5.5, 50.5], abs=0.7)
+    for ending in ("selections.txt", "labels.txt"):
+        note = tmp_path / f"night.{ending}"
+        (tmp_path / f"detections-tables/00001-night.{ending}").rename(note)
+        spans = [(entry.label, *entry.span) for entry in read_source(note).entries]
+        assert spans == list(found[["label", "start", "end"]].itertuples(index=False))
+
+
+def test_silence_and_hum_are_not_known(model, tmp_path):
+    hum = sum(np.sin(2 * np.pi * 50 * n * np.arange(2 * RATE) / RATE) / n for n in range(1, 40))
+    for samples in (np.zeros(RATE), hum / 4):
+        soundfile.write(tmp_path / "a.wav", samples, RATE)
+        assert not model.predict(sound=tmp_path / "a.wav").known
+
+
+def test_the_page_answers_a_photo_and_then_the_pair(sample, unseen, serving, page, look):
+    with serving(sample) as (_, address):
+        page.goto(address)
+        page.wait_for_function("window.did_handshake")
+        photo, sound = page.locator("input[type=file]").all()
+        photo.set_input_files({"name": "<b>.jpg", "mimeType": "image/jpeg", "buffer": b"no"})
+        page.get_by_text("No answer: not a photo").wait_for()
+        page.get_by_text("<b>.jpg").wait_for()
+        photo.set_input_files(unseen["photo", SLOW])
+        page.get_by_alt_text("The evidence in the photo").wait_for()
+        sound.set_input_files(unseen["sound", SHRILL])
+        page.get_by_alt_text("The evidence in the recording").wait_for()
+        assert page.get_by_role("heading").inner_text() == SHRILL
+        assert SHRILL in page.get_by_text("Candidates:").inner_text()
+        page.wait_for_function("[...document.images].filter(i => i.naturalWidth).length == 2")
+        look(page, "serve")
+        page.get_by_role("link", name="REST API").click()
+        page.get_by_text("/predict/batch").wait_for()
+        look(page, "rest")
+
+
+def test_flipped_labels_top_the_list_of_suspects(sample, tmp_path):
+    study = sample.copy(tmp_path)
+    rows = pd.read_parquet(study / "work/manifest.parquet").sample(frac=0.1, random_state=0)
+    steps = np.random.default_rng(0).integers(1, len(SPECIES), len(rows))
+    flips = [
+        SPECIES[SPECIES.index(old) - step] for old, step in zip(rows["label"], steps, strict=True)
+    ]
+    rows.assign(label=flips)[["path", "label"]].to_csv(study / "data/corrections.csv", index=False)
+    study.set({"augment.extra": 0, "sound.copies": 1})
+    study.repro("audit")
+    suspects = pd.read_csv(study / "reports/audit.csv").query("finding == 'suspect label'")
+    top = suspects.nlargest(len(rows), "score")["file"]
+    assert top.isin(rows["path"]).sum() > 0.6 * len(rows)

@@ -1,10 +1,8 @@
 """`hexalens ui`, as a person uses it in a browser."""
 
-import os
 import re
 import signal
 from contextlib import suppress
-from pathlib import Path
 
 import httpx
 import psutil
@@ -33,13 +31,6 @@ def ui(study):
             assert member.status() == psutil.STATUS_ZOMBIE
 
 
-def look(page, name):
-    """Set SCREENSHOTS to a folder to see what the test saw."""
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.wait_for_timeout(2000)
-        page.screenshot(path=Path(folder, f"{name}.png"))
-
-
 def open_form(page, prefect, flow):
     page.goto(f"{prefect}/deployments")
     page.get_by_role("row").filter(has_text=flow).get_by_role("link", name="study").click()
@@ -54,7 +45,7 @@ def submit(page):
 
 
 def test_a_run_is_started_cancelled_resumed_and_found_in_mlflow(
-    study, ui, page, until, addresses_of
+    study, ui, page, until, addresses_of, look
 ):
     process, prefect, mlflow = ui
 
