@@ -58,4 +58,5 @@ def decoded_sound_map(
     """The sound decoder's reproduction of `exact_sound_map`."""
     grids = net.sound.adapter(sketch(heard.spectrograms), heard.features)
     labels = torch.full((len(grids),), study_class, device=grids.device)
-    return recording_map(net.sound.decode(grids, labels).relu(), heard.say, source)
+    support = heard.support[:, net.config.sound.classes.index(study_class)]
+    return recording_map(net.sound.decode(grids, labels).relu(), support, source)

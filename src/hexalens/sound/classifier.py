@@ -22,11 +22,13 @@ class Hearing:
     familiarity: float
     """From 0 to 1: how like the training recordings it is."""
     spectrograms: Tensor
-    """(window, band, frame). This and the next two are kept for maps and fusion to start from."""
+    """(window, band, frame). This and the rest are kept for maps and fusion to start from."""
     features: Tensor
     """(window, feature)"""
     say: Tensor
     """(window,) each one's weight in the answer."""
+    support: Tensor
+    """(window, class) its say, times its own probability of the class."""
 
 
 def gaussian_kernel(points: Tensor, landmarks: Tensor) -> Tensor:
@@ -87,7 +89,8 @@ class SoundClassifier(nn.Module):
         say = pooling_weights(power)
         familiar = song_familiarity(say @ nearness, say @ scores)
         logits = (say @ scores / self.temperature).cpu().numpy()
-        return Hearing(logits, float(familiar), inputs, points, say)
+        support = say[:, None] * (scores / self.temperature).softmax(dim=1)
+        return Hearing(logits, float(familiar), inputs, points, say, support)
 
     def assess(self, spectrograms: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each window's features, uncalibrated scores, and nearness to the training songs."""

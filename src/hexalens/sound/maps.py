@@ -19,8 +19,9 @@ def exact_sound_map(
     classifier: SoundClassifier, source: Excerpt, heard: Hearing, study_class: int
 ) -> NDArray[np.float32]:
     """The recording's map by Integrated Gradients; see `recording_map`."""
-    outputs = torch.full((len(heard.say),), classifier.output_of(study_class))
-    return recording_map(window_maps(classifier, heard.spectrograms, outputs), heard.say, source)
+    output = classifier.output_of(study_class)
+    maps = window_maps(classifier, heard.spectrograms, torch.full((len(heard.say),), output))
+    return recording_map(maps, heard.support[:, output], source)
 
 
 def window_maps(classifier: SoundClassifier, inputs: Tensor, outputs: Tensor) -> Tensor:
@@ -39,13 +40,19 @@ def window_maps(classifier: SoundClassifier, inputs: Tensor, outputs: Tensor) ->
     return _to_peak(shrunk[0] * balance.relu()[..., None])
 
 
-def recording_map(maps: Tensor, say: Tensor, source: Excerpt) -> NDArray[np.float32]:
-    """Join windows' maps, each as strong as its say in the answer.
+def recording_map(maps: Tensor, support: Tensor, source: Excerpt) -> NDArray[np.float32]:
+    """Join windows' maps, each as strong as its support for the class.
 
     The result is (band, column) in [0, 1]. Its rows are `FrontEnd.band_centres`, lowest first,
     and its columns divide the whole recording evenly.
     """
-    return _to_peak(to_timeline(maps * say[:, None, None], source)).cpu().numpy()
+    return (
+        _to_peak(
+            to_timeline(maps * (support / support.max().clamp_min(1e-30))[:, None, None], source)
+        )
+        .cpu()
+        .numpy()
+    )
 
 
 def _to_peak(maps: Tensor) -> Tensor:

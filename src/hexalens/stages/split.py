@@ -6,7 +6,7 @@ import pandas as pd
 from hexalens.data.conflicts import OUTVOTED, outvoted
 from hexalens.data.duplicates import near_duplicates
 from hexalens.data.entries import SPLITS
-from hexalens.data.signatures import SAME_TAKE
+from hexalens.data.signatures import same_takes
 from hexalens.data.splits import UNUSED, assign_splits
 from hexalens.data.spreadsheets import write_csv
 from hexalens.errors import HexalensError, InputError
@@ -46,12 +46,11 @@ def run(params: Params) -> None:
 
 def _copies(manifest: pd.DataFrame, photo_cosine: float) -> pd.DataFrame:
     found = []
-    for modality, vectors, cosine in (
-        ("photo", files.EMBEDDINGS, photo_cosine),
-        ("sound", files.SIGNATURES, SAME_TAKE),
+    for modality, (pairs, cosines) in (
+        ("photo", near_duplicates(np.load(files.EMBEDDINGS), photo_cosine)),
+        ("sound", same_takes(np.load(files.SIGNATURES))),
     ):
         own = np.flatnonzero(manifest["modality"] == modality)
-        pairs, cosines = near_duplicates(np.load(vectors), cosine)
         found.append(pd.DataFrame(own[pairs], columns=["one", "other"]).assign(cosine=cosines))
     # Equal content is a copy even where it is silent, or rounding falls short of the cosine.
     first = manifest.index.to_series().groupby(manifest["id"]).transform("first")

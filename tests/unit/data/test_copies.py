@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from hexalens.data.conflicts import outvoted
 from hexalens.data.duplicates import near_duplicates
 from hexalens.data.recordings import Recording, read_recording
-from hexalens.data.signatures import SAME_TAKE, signature
+from hexalens.data.signatures import same_takes, signature
 from hexalens.data.songs import RATE, synthesize
 from hexalens.evaluate import findings
 
@@ -34,7 +34,8 @@ def test_one_take_is_found_in_another_format_and_other_takes_are_not(tmp_path, n
     soundfile.write(tmp_path / name, resample_poly(takes[5], rate, RATE) / 3, rate)
     recordings = [*(Recording(take, RATE) for take in takes), read_recording(tmp_path / name)]
     recordings += [Recording(np.zeros(size, np.float32), RATE) for size in (9, RATE, RATE + 1)]
-    pairs, _ = near_duplicates(np.stack([signature(each) for each in recordings]), SAME_TAKE)
+    recordings += [Recording(take[: RATE // 8], RATE) for take in takes]
+    pairs, _ = same_takes(np.stack([signature(each) for each in recordings]))
     assert pairs.tolist() == [[5, 12]]
 
 
