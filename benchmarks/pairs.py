@@ -26,6 +26,7 @@ from hexalens.data.recordings import Recording, read_recording
 from hexalens.data.sources import read_source
 from hexalens.model.predictor import Model, Observation
 from hexalens.params import PROFILES, read_params, set_params
+from hexalens.sound.windows import excerpt
 from hexalens.stages import STAGES
 
 SHIPPED = Path(__file__).resolve().parent.parent / "params.yaml"
@@ -62,11 +63,11 @@ def see(model, path, blur):
 
 
 def hear(model, path, snr, random):
-    clean = read_recording(path)
-    if snr is None:
-        return model.sound.listen(clean)
-    noise = random.normal(0, clean.samples.std() * 10 ** (-snr / 20), len(clean.samples))
-    return model.sound.listen(Recording((clean.samples + noise).astype(np.float32), clean.rate))
+    heard = read_recording(path)
+    if snr is not None:
+        noise = random.normal(0, heard.samples.std() * 10 ** (-snr / 20), len(heard.samples))
+        heard = Recording((heard.samples + noise).astype(np.float32), heard.rate)
+    return excerpt(model.sound.front_end, [heard])
 
 
 def trials(model, test):
@@ -77,11 +78,11 @@ def trials(model, test):
         sights = {blur: [see(model, path, blur) for path in photos] for blur in blurs}
         excerpts = {snr: [hear(model, path, snr, random) for path in sounds] for snr in snrs}
         for condition, (blur, snr) in CONDITIONS.items():
-            for sight, excerpt in product(sights[blur], excerpts[snr]):
+            for sight, heard in product(sights[blur], excerpts[snr]):
                 asked = [
                     Observation(sight),
-                    Observation(None, excerpt),
-                    Observation(sight, excerpt),
+                    Observation(None, heard),
+                    Observation(sight, heard),
                 ]
                 photo, sound, both = model.answer(asked, maps=False)
                 plain = pd.Series(photo.probabilities) * pd.Series(sound.probabilities)

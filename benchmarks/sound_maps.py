@@ -16,7 +16,7 @@ from captum.attr import IntegratedGradients
 
 import hexalens
 from hexalens.data.media import media_files, modality_of
-from hexalens.data.recordings import read_recording
+from hexalens.model.query import Query
 
 
 def main():
@@ -31,7 +31,7 @@ def main():
     paths = [path for path in media_files(chosen.recordings) if modality_of(path) == "sound"]
     times = []
     for path in paths[:: max(len(paths) // chosen.most, 1)][: chosen.most]:
-        source = sound.listen(read_recording(path))
+        source = sound.listen(Query(sound=path))
         heard = sound.judge(source)
         output = int(heard.logits.argmax())
         ours = partial(sound.evidence, source, heard, int(sound.classifier.classes[output]))

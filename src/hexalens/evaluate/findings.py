@@ -19,8 +19,8 @@ SUSPECT = "suspect label"
 SMALL = "class too small to score"
 
 FEWEST_TO_SCORE = 5
-_ODDS = 4
-"""A label is suspect where another class is this many times as probable."""
+_LEAD = 0.4
+"""A label is suspect where another class's probability is higher by this much."""
 
 
 def copy_findings(rows: pd.DataFrame, copies: pd.DataFrame) -> pd.DataFrame:
@@ -46,7 +46,7 @@ def suspect_findings(
     own, best = probabilities[np.arange(len(truth)), truth], probabilities.max(axis=1)
     suggested = np.array(classes)[probabilities.argmax(axis=1)]
     found = pd.DataFrame({"at": at, "suggested_label": suggested, "score": best - own})
-    return _highest_first(found[best >= _ODDS * own]).assign(finding=SUSPECT)
+    return _highest_first(found[best - own >= _LEAD]).assign(finding=SUSPECT)
 
 
 def small_classes(rows: pd.DataFrame, tested: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The photo half of a saved model, run by ONNX Runtime on the CPU. It needs no torch."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ class ExportedPhotoModel:
         self.head, self.looking = part.head, part.looking
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
+        if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdigit():  # As torch heeds it.
+            options.intra_op_num_threads = int(threads)
         # Threads that spin between photos would starve those that decode the next ones.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
