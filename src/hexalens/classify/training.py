@@ -46,9 +46,11 @@ def fit_svm(
     folds: int,
     landmarks: int,
     seed: int,
+    doubted: NDArray[np.bool_] | None = None,
 ) -> FittedSVM:
     """Fit on every row; choose C and calibrate on the `original` rows, out of fold.
 
+    `doubted` rows are not fitted to. They still calibrate, since new files will have their like.
     blocks: one (row, feature) array per view; labels: class numbers, each one present
     """
     widths = [block.shape[1] for block in blocks]
@@ -61,15 +63,17 @@ def fit_svm(
     mapped = (rbf(points @ anchors.T) @ whitening).numpy()
 
     classes = int(labels.max()) + 1
+    trusted = np.ones(len(labels), bool) if doubted is None else ~doubted
     fold_of = grouped_folds(labels, groups, folds, seed)
     scores = {cost: np.zeros((len(labels), classes), np.float32) for cost in sorted(costs)}
     scorable = np.zeros(len(labels), bool)
     trials = [(fold, cost) for fold in np.unique(fold_of) for cost in scores]
     for fold, cost in track(trials, "Cross-validating the SVM"):
         held = fold_of == fold
-        seen = np.unique(labels[~held])
+        rest = trusted & ~held
+        seen = np.unique(labels[rest])
         if len(seen) > 1:
-            weights, bias = _fit_linear(mapped[~held], labels[~held], classes, cost, seed)
+            weights, bias = _fit_linear(mapped[rest], labels[rest], classes, cost, seed)
             scores[cost][held] = mapped[held] @ weights + bias
             scorable[held] = original[held] & np.isin(labels[held], seen)
 
@@ -79,7 +83,7 @@ def fit_svm(
     cost = min(scores, key=lambda cost: losses.get(cost, abs(math.log(cost))))
     _, stretch, temperature = calibrations[cost]
 
-    weights, bias = _fit_linear(mapped, labels, classes, cost, seed)
+    weights, bias = _fit_linear(mapped[trusted], labels[trusted], classes, cost, seed)
     state = {
         "centre": centre,
         "landmarks": features[chosen],

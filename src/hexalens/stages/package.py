@@ -30,7 +30,7 @@ def run(params: Params) -> None:
         _photo_part(classes, params, DINO if fusion_votes else None) if classes["photo"] else None
     )
     sound = _sound_part(classes, params) if classes["sound"] else None
-    trained_on = sorted(set(rows["digest"][rows["split"] == "train"]))
+    trained_on = sorted(set(rows["digest"][rows["split"] != "val"]))
     (folder / manifest.TRAINED_ON).write_text("\n".join(trained_on) + "\n")
     described = Manifest(
         code=fingerprint(predictor.__name__.removeprefix("hexalens.")),

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from hexalens.data.conflicts import OUTVOTED
 from hexalens.params import Params
 from hexalens.stages import files
 from hexalens.stages.held_out import report_figures, save_held_out
@@ -25,6 +26,8 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
     paths += [files.REGIONS / f"{view}.npy" for view in params.regions.views]
     blocks = [np.load(path, mmap_mode="r") for path in paths]
 
+    doubted = (rows["split"] == OUTVOTED).to_numpy()
+    rows = rows.replace({"split": {OUTVOTED: "train"}})
     train = (rows["split"] == "train").to_numpy()
     classes, labels = np.unique(rows["label"][train].to_numpy(str), return_inverse=True)
     fitted = fit_svm(
@@ -36,6 +39,7 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
         folds=params.svm.folds,
         landmarks=params.svm.landmarks,
         seed=params.seed,
+        doubted=doubted[train],
     )
     save_file(fitted.svm.state_dict(), files.SVM / "svm.safetensors")
     files.write_json(files.SVM / "widths.json", fitted.svm.widths)

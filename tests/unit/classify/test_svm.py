@@ -17,11 +17,11 @@ def clouds(size, classes=4, spread=1.0, seed=0):
     return (centres[labels] + noise).astype(np.float32), labels
 
 
-def fit(features, labels, groups=None, landmarks=2048, costs=(0.1, 1, 10)):
+def fit(features, labels, groups=None, landmarks=2048, costs=(0.1, 1, 10), **more):
     groups = np.arange(len(labels)) if groups is None else groups
     blocks, everyone = [features[:, :5], features[:, 5:]], np.ones(len(labels), bool)
     return fit_svm(
-        blocks, labels, groups, everyone, costs=costs, folds=4, landmarks=landmarks, seed=0
+        blocks, labels, groups, everyone, costs=costs, folds=4, landmarks=landmarks, seed=0, **more
     )
 
 
@@ -96,3 +96,13 @@ def test_the_temperature_and_candidates_of_known_odds():
     covered = probabilities[np.arange(4000, 8000), labels[4000:]] >= floor
     assert covered.mean() == pytest.approx(0.9, abs=0.02)
     assert candidate_floor(probabilities[:8], labels[:8], 0.9) == 0
+
+
+def test_doubted_rows_calibrate_but_do_not_teach():
+    features, labels = clouds(300, spread=0.3)
+    doubted = (labels == 0) & (np.arange(300) > 60)
+    wrong = np.where(doubted, 1, labels)
+    assert predict(fit(features, wrong), features[:1]).argmax() == 1
+    fitted = fit(features, wrong, doubted=doubted)
+    assert predict(fitted, features[:1]).argmax() == 0
+    assert fitted.scorable[doubted].all()
