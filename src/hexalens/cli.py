@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import importlib
 import sys
 from enum import StrEnum
@@ -232,6 +234,9 @@ def stage(name: str, arguments: Annotated[list[str] | None, Argument()] = None) 
 
 
 def main() -> None:
+    # A quarter of the time to import torch goes on collecting garbage, of which there is little.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     try:
         app()
     except (HexalensError, OSError) as error:

@@ -1,10 +1,12 @@
 """Where the networks run, and how batches get there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
@@ -62,6 +64,17 @@ def send(batch: Tensor, device: torch.device) -> Tensor:
     if device.type == "cuda":
         return batch.pin_memory().to(device, non_blocking=True)
     return batch
+
+
+def pixel_batch(pixels: Sequence[NDArray[np.uint8]], device: torch.device) -> Tensor:
+    """(batch, height, width, 3). Photos travel to the device as bytes."""
+    return send(torch.from_numpy(np.stack(pixels)), device)
+
+
+def to_records(batch: dict[str, Tensor]) -> list[dict[str, NDArray[Any]]]:
+    """One record a row, with one copy to the host for each name."""
+    arrays = [tensor.cpu().numpy() for tensor in batch.values()]
+    return [dict(zip(batch, row, strict=True)) for row in zip(*arrays, strict=True)]
 
 
 class Halving(Generic[T, R]):

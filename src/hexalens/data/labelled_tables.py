@@ -10,8 +10,6 @@ from hexalens.data.tables import Row, Table
 from hexalens.errors import InputError
 
 _UNCHECKED = "predicted as not known; correct its label, or set `known` to true"
-_NOTHING = ("", "na", "n/a", "nan", "null", "-")
-"""What R and people write in a cell that they have no value for."""
 
 
 def read_labelled_tables(tables: Iterable[Table]) -> Listing:
@@ -25,14 +23,14 @@ def read_labelled_tables(tables: Iterable[Table]) -> Listing:
             if table.is_predictions and _is_a_guess(table, row):
                 listing.skipped += [InputError(path, _UNCHECKED) for _, _, path in files]
                 continue
-            site, day = _value(table, row, "site"), day_of(_value(table, row, "date"))
+            site, day = table.cell(row, "site"), day_of(table.cell(row, "date"))
             for _, modality, path in files:
                 entry = Entry(
                     modality,
                     path,
                     table.cell(row, "label"),
                     split=_split(table, row),
-                    group=_value(table, row, "group"),
+                    group=table.cell(row, "group"),
                     visit=f"{class_key(site)} {day}" if site and day else "",
                     pair=f"{table.path.as_posix()}:{row.line}" if len(files) > 1 else "",
                     span=table.span(row) if modality == "sound" else None,
@@ -49,13 +47,8 @@ def _is_a_guess(table: Table, row: Row) -> bool:
     return bool(label) and label == guess and table.cell(row, "known").lower() != "true"
 
 
-def _value(table: Table, row: Row, column: str) -> str:
-    text = table.cell(row, column)
-    return "" if text.lower() in _NOTHING else text
-
-
 def _split(table: Table, row: Row) -> str:
-    given = _value(table, row, "split")
+    given = table.cell(row, "split")
     if given and given.lower() not in SPLIT_NAMES:
         raise table.error(row, f"the split is {given!r}; use train, val or test, or leave it empty")
     return SPLIT_NAMES.get(given.lower(), "")

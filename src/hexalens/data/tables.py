@@ -44,6 +44,8 @@ Renames = Mapping[Any, str]
 NO_RENAMES: Renames = MappingProxyType({})
 
 _HEADER_WITHIN_LINES = 20
+_NOTHING = ("na", "n/a", "#n/a", "nan", "null", "-")
+"""What R, Excel and people write in a cell that they have no value for."""
 _OR_RENAME = ", or name yours with --column or data.columns"
 
 
@@ -89,7 +91,8 @@ class Table:
                 raise InputError(self.path, f"no {column} column; head one {names}{_OR_RENAME}")
 
     def cell(self, row: Row, column: str) -> str:
-        return from_cell(row.cells[self.columns[column]]) if column in self.columns else ""
+        text = from_cell(row.cells[self.columns[column]]) if column in self.columns else ""
+        return "" if column != "label" and text.lower() in _NOTHING else text
 
     def number(self, row: Row, column: str) -> float:
         text = self.cell(row, column)

@@ -20,7 +20,7 @@ def in_one_pass(folder: Path, part: PhotoPart) -> PhotoModel | None:
     """
     if part.looking.mode != "pool" or part.looking.net:
         return None
-    photo = PhotoModel(folder, part, "cpu")
+    photo = PhotoModel(lambda: folder, part, "cpu")
     return photo if all(map(_traceable, photo.seeing.backbones.values())) else None
 
 

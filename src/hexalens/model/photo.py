@@ -1,8 +1,9 @@
 """The photo half of a saved model, run by PyTorch."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -12,29 +13,36 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from hexalens.classify.svm import KernelSVM
-from hexalens.device import Halving, pick_device
+from hexalens.device import Halving, pick_device, pixel_batch, to_records
 from hexalens.fusion.sighting import Sighting
 from hexalens.model.manifest import SVM_FILE, PhotoPart
-from hexalens.model.seeing import Seeing
-from hexalens.photo.backbones import pixel_batch
 from hexalens.photo.evidence import evidence_map
-from hexalens.photo.extraction import to_records
 from hexalens.photo.pixels import squash
 from hexalens.store import Record
+
+if TYPE_CHECKING:
+    from hexalens.model.seeing import Seeing
 
 
 class PhotoModel:
     """`look` runs the backbones and gives a *sight* of each photo; the rest works from sights."""
 
-    def __init__(self, folder: Path, part: PhotoPart, device: str) -> None:
+    def __init__(self, folder: Callable[[], Path], part: PhotoPart, device: str) -> None:
+        """`folder` is asked again when the backbones are first needed, which may be never."""
+        self._folder = folder
         self.head, self.looking = part.head, part.looking
         self.device = pick_device(device)
-        self.seeing = Seeing(folder, part.looking, self.device)
-        self.svm = KernelSVM(part.widths, load_file(folder / SVM_FILE)).to(self.device)
+        self.svm = KernelSVM(part.widths, load_file(folder() / SVM_FILE)).to(self.device)
         self._looks = {
             explainable: Halving(partial(self._look, explainable=explainable))
             for explainable in (False, True)
         }
+
+    @cached_property
+    def seeing(self) -> "Seeing":
+        from hexalens.model.seeing import Seeing
+
+        return Seeing(self._folder(), self.looking, self.device)
 
     def look(self, photos: list[Image.Image], explainable: bool) -> list[Record]:
         return self._looks[explainable](photos)

@@ -76,7 +76,7 @@ class Model:
             return ExportedPhotoModel(self._unchanged_folder() / ONNX_FILE, self.manifest.photo)
         from hexalens.model.photo import PhotoModel
 
-        return PhotoModel(self._unchanged_folder(), self.manifest.photo, self._device)
+        return PhotoModel(self._unchanged_folder, self.manifest.photo, self._device)
 
     @cached_property
     def sound(self) -> "SoundModel":
@@ -92,6 +92,13 @@ class Model:
         from hexalens.device import batch_size, pick_device
 
         return batch_size(pick_device(self._device))
+
+    def warm_up(self) -> None:
+        """Read both halves now, so that a server outlasts the next run's changes to the folder."""
+        if self.manifest.photo:
+            self.photo.look([Image.new("RGB", (1, 1))], explainable=False)
+        if self.manifest.sound:
+            _ = self.sound
 
     def predict(
         self,

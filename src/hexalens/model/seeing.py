@@ -10,8 +10,9 @@ from PIL import Image
 from safetensors.numpy import load_file as load_arrays
 from torch import Tensor, nn
 
+from hexalens.device import pixel_batch
 from hexalens.model.manifest import NET_FILE, Looking, backbone_file
-from hexalens.photo.backbones import Pass, load_backbone, pixel_batch
+from hexalens.photo.backbones import Pass, load_backbone
 from hexalens.photo.cams import locate
 from hexalens.photo.pixels import Box
 from hexalens.photo.regions import key_cells, pool, show_region, token_weights

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from hexalens.device import fast_arithmetic, send
+from hexalens.device import fast_arithmetic, pixel_batch
 from hexalens.errors import HexalensError, PassingError
 from hexalens.photo.maps import normalise
 from hexalens.photo.pixels import SIDE, TOKEN_GRID
@@ -34,11 +34,6 @@ class Pass(NamedTuple):
 
     def detach(self) -> "Pass":
         return Pass(*(tensor.detach() for tensor in self))
-
-
-def pixel_batch(pixels: Sequence[NDArray[np.uint8]], device: torch.device) -> Tensor:
-    """(batch, height, width, 3). Photos travel to the device as bytes."""
-    return send(torch.from_numpy(np.stack(pixels)), device)
 
 
 class Backbone(nn.Module):

@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
-from torch import Tensor
 
 from hexalens.data.prefetch import prefetch
 from hexalens.data.shots import KeyRegion, Shot
-from hexalens.device import Halving, batch_size, pick_device
+from hexalens.device import Halving, batch_size, pick_device, to_records
 from hexalens.photo.augmentation import augment
 from hexalens.photo.backbones import load_backbone
 from hexalens.photo.cams import locate
@@ -53,12 +52,6 @@ def extract_regions(
         return to_records({"feature": backbone.tail(hidden).feature})
 
     return _run(step, lambda shot: show_region(_read(shot), shot.cells, mode)[0], shots, device)
-
-
-def to_records(batch: dict[str, Tensor]) -> list[Record]:
-    """One record a row, with one copy to the host for each name."""
-    arrays = [tensor.cpu().numpy() for tensor in batch.values()]
-    return [dict(zip(batch, row, strict=True)) for row in zip(*arrays, strict=True)]
 
 
 def _read(shot: Shot) -> Image.Image:

@@ -19,9 +19,7 @@ def serve(model: Model, host: str, port: int, rules: Rules) -> None:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise HexalensError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
-    for half in ("photo", "sound"):  # Loaded now, so that the first answer is as quick as any.
-        if getattr(model.manifest, half):
-            getattr(model, half)
+    model.warm_up()
 
     def page() -> None:
         Page(model, rules)

@@ -68,7 +68,7 @@ def test_edited_predictions_are_labelled_data_except_for_unchecked_guesses(tmp_p
         write(Path(f"trap/{number}.jpg"))
     lines = [
         "photo,sound,label,confidence,known,error,candidates,xmin,ymin,xmax,ymax",
-        "trap/0.jpg,,'=moth,0.9,TRUE,,'=moth | wasp,,,,",
+        "trap/0.jpg,NA,'=moth,0.9,TRUE,NA,'=moth | wasp,NA,NA,NA,NA",
         "trap/1.jpg,,wasp,0.4,FALSE,,wasp | bee,,,,",
         "trap/2.jpg,,bee,0.4,FALSE,,wasp | bee,1,2,30,40",
     ]
