@@ -169,5 +169,6 @@ def test_flipped_labels_top_the_list_of_suspects(sample, tmp_path):
     study.set({"augment.extra": 0, "sound.copies": 1})
     study.repro("audit")
     suspects = pd.read_csv(study / "reports/audit.csv").query("finding == 'suspect label'")
-    top = suspects.nlargest(len(rows), "score")["file"]
-    assert top.isin(rows["path"]).sum() > 0.6 * len(rows)
+    flipped = suspects.nlargest(len(rows), "score")["file"].isin(rows["path"])
+    assert flipped.sum() > len(rows) / 2
+    assert flipped[:10].mean() >= 0.8

@@ -19,8 +19,8 @@ SUSPECT = "suspect label"
 SMALL = "class too small to score"
 
 FEWEST_TO_SCORE = 5
-_LEAD = 0.4
-"""A label is suspect where another class's probability is higher by this much."""
+_ODDS = 4
+"""A label is suspect where another class is this many times as probable."""
 
 
 def copy_findings(rows: pd.DataFrame, copies: pd.DataFrame) -> pd.DataFrame:
@@ -42,11 +42,11 @@ def copy_findings(rows: pd.DataFrame, copies: pd.DataFrame) -> pd.DataFrame:
 def suspect_findings(
     at: NDArray[Any], probabilities: NDArray[Any], truth: NDArray[Any], classes: Sequence[str]
 ) -> pd.DataFrame:
-    """From a classifier that did not see these rows. The score is the other class's lead."""
+    """From a classifier that did not see these rows. A ratio also ranks a look-alike's mistakes."""
     own, best = probabilities[np.arange(len(truth)), truth], probabilities.max(axis=1)
     suggested = np.array(classes)[probabilities.argmax(axis=1)]
-    found = pd.DataFrame({"at": at, "suggested_label": suggested, "score": best - own})
-    return _highest_first(found[best - own >= _LEAD]).assign(finding=SUSPECT)
+    found = pd.DataFrame({"at": at, "suggested_label": suggested, "score": 1 - own / best})
+    return _highest_first(found[best >= _ODDS * own]).assign(finding=SUSPECT)
 
 
 def small_classes(rows: pd.DataFrame, tested: pd.DataFrame) -> pd.DataFrame:

@@ -46,7 +46,7 @@ class Page:
         upload.props(f'accept="{",".join(SUFFIXES[kind])}" no-thumbnails flat bordered')
         upload.classes("flex-1 min-w-72").on_upload(partial(self._change, kind))
 
-    async def _change(self, kind: str, event: UploadEventArguments | None = None) -> None:
+    async def _change(self, kind: str, event: UploadEventArguments | None) -> None:
         self.files.pop(kind, None)
         if event:
             self.files[kind] = event
@@ -70,7 +70,7 @@ class Page:
                 _show(replies[0])
 
     async def _remove(self, kind: str, _: object) -> None:
-        await self._change(kind)
+        await self._change(kind, None)
 
 
 def _show(reply: Reply) -> None:

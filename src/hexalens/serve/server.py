@@ -1,6 +1,7 @@
 """The endpoints and the page, behind the guard."""
 
 import socket
+import warnings
 
 import uvicorn
 from nicegui import ui
@@ -30,4 +31,6 @@ def serve(model: Model, host: str, port: int, rules: Rules) -> None:
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     say(f"Serving {model.name}\nPage: {address}\nREST: {address}/docs\nCtrl-C stops it.")
     config = uvicorn.Config(rules.around(app), log_level="warning", timeout_graceful_shutdown=5)
+    # NiceGUI looks at every object in the process, torch's deprecated ones among them.
+    warnings.filterwarnings("ignore", category=FutureWarning, module="nicegui")
     uvicorn.Server(config).run([listener])

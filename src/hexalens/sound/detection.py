@@ -14,6 +14,8 @@ from hexalens.sound.windows import Window, cut_windows, spectrograms
 
 _SURE = torch.tensor([0.5, 0.7, 0.7])
 """The confidence that a detection takes: in a whole window, and in each of its two voices."""
+_LEEWAY = 0.9
+"""The threshold for `known` comes from recordings' best windows, which most others miss."""
 _FAINTEST = 0.02
 """A voice with less than this share of the window's power is what the split left over."""
 _EDGE = 0.3
@@ -96,7 +98,7 @@ def _singers(
         parts = torch.cat([whole[:, None], two_voices(whole)], dim=1)
         _, scores, nearness = classifier.assess(spectrograms(parts.flatten(0, 1)))
         best = (scores / classifier.temperature).softmax(dim=1).cpu().view(len(batch), 3, -1).max(2)
-        known = (song_familiarity(nearness, scores) >= known_threshold).view(-1, 3)
+        known = (song_familiarity(nearness, scores) >= _LEEWAY * known_threshold).view(-1, 3)
         levels = parts.mean(dim=3).amax(dim=2)
         counts = (known & (levels >= _FAINTEST * levels[:, :1])).cpu() & (best.values >= _SURE)
         for row, part in counts.nonzero().tolist():
