@@ -125,7 +125,7 @@ def predict(
 
     outputs = Outputs(out, heatmaps, detections, summary)
     outputs.require_free(paths, overwrite)
-    inputs = gather(paths, _renames(columns))
+    inputs = gather(paths, _renames(columns), without=heatmaps)
     loaded = load(model, device=device, species=species)
     if not predict_files(loaded, inputs, outputs, exact=exact, overwrite=overwrite):
         raise typer.Exit(1)

@@ -77,6 +77,8 @@ def _open(path: Path) -> Iterator[Image.Image]:
         with Image.open(path, formats=_FORMATS) as file:
             if file.width * file.height > MAX_MEGAPIXELS * 1e6:
                 raise too_large
+            if file.mode == "F":
+                raise InputError(path, "has floating-point pixels; save it with 8 or 16 bits")
             yield file
     except Image.DecompressionBombError:
         raise too_large from None

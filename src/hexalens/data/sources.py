@@ -18,6 +18,7 @@ from hexalens.data.tables import (
     Table,
     read_table,
 )
+from hexalens.data.voc import is_voc, read_box_table
 from hexalens.errors import InputError
 
 BOXES = "boxes"
@@ -63,6 +64,8 @@ def read_source(source: Path, renames: Renames = NO_RENAMES) -> Listing:
     elif is_ip102(source):
         listing = Listing(read_ip102(source))
         listing.skipped = _left_over(media_files(source), listing, "in none of the lists")
+    elif is_voc(source):
+        listing = read_labelled_tables([read_box_table(source)])
     elif tables := tables_in(source, renames):
         listing = read_labelled_tables(tables)
         listing.skipped += _left_over(media_files(source), listing, "in no table of its folder")

@@ -174,7 +174,7 @@ def read_table(path: Path, renames: Renames = NO_RENAMES) -> Table:
         raise InputError(path, f"two columns are headed {twice[0]!r}")
     width = len(head.cells)
     columns = Table(path, head.cells, [], renames).columns
-    single = {at for name, at in columns.items() if name in HEADERS}
+    single = {at for name, at in columns.items() if name in HEADERS.keys() - {"site"}}
     for row in body:
         if any("\n" in cell for at, cell in enumerate(row.cells) if at in single):
             raise InputError(path, f"line {row.line}: a quote is opened and not closed on its line")

@@ -12,16 +12,22 @@ from hexalens.data.tables import NO_RENAMES, Renames, Row, Table, read_table, re
 from hexalens.errors import InputError
 from hexalens.progress import say
 
+_NOTES = "Annotations"
 _HEADER = ["photo", "label", *CORNERS, "split"]
+
+
+def is_voc(folder: Path) -> bool:
+    return bool(annotation_files(folder / _NOTES))
 
 
 def read_box_table(path: Path, renames: Renames = NO_RENAMES) -> Table:
     """From a table, one XML file, or a folder of them."""
     if not path.is_dir() and path.suffix.lower() != ".xml":
         return read_table(path, renames)
-    folder = (path if path.is_dir() else path.parent).absolute()
-    root = folder.parent if folder.name.lower() == "annotations" else folder
-    notes = annotation_files(folder) if path.is_dir() else [path.absolute()]
+    root = folder = path if path.is_dir() else path.parent
+    if folder.resolve().name == _NOTES:
+        root = Path(os.path.normpath(folder / ".."))
+    notes = annotation_files(folder) if path.is_dir() else [path]
     photos = defaultdict(list)
     for photo in media_files(root):
         photos[photo.stem].append(photo)

@@ -21,19 +21,24 @@ class Input:
     """What is wrong with that row."""
 
 
-def gather(paths: Sequence[Path], renames: Renames = NO_RENAMES) -> list[Input]:
+def gather(
+    paths: Sequence[Path], renames: Renames = NO_RENAMES, without: Path | None = None
+) -> list[Input]:
+    """`without` is a folder of results, which may lie below a folder of inputs."""
     inputs = []
     for path in paths:
-        found = list(_inputs(path, renames))
+        found = list(_inputs(path, renames, without and without.resolve()))
         if not found:
             raise InputError(path, "holds no photo or recording")
         inputs += found
     return inputs
 
 
-def _inputs(path: Path, renames: Renames) -> Iterator[Input]:
+def _inputs(path: Path, renames: Renames, without: Path | None) -> Iterator[Input]:
     if path.suffix.lower() not in (*TABLE_SUFFIXES, ".xml") or path.is_dir():
         for file in media_files(path) if path.is_dir() else [path]:
+            if without and file.parent.resolve() == without:
+                continue
             yield Input(Query(sound=file) if modality_of(file) == "sound" else Query(photo=file))
         return
     table = read_box_table(path, renames)

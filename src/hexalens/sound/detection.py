@@ -98,9 +98,12 @@ def _singers(
         parts = torch.cat([whole[:, None], two_voices(whole)], dim=1)
         _, scores, nearness = classifier.assess(spectrograms(parts.flatten(0, 1)))
         best = (scores / classifier.temperature).softmax(dim=1).cpu().view(len(batch), 3, -1).max(2)
-        known = (song_familiarity(nearness, scores) >= _LEEWAY * known_threshold).view(-1, 3)
+        familiar = song_familiarity(nearness, scores).view(-1, 3)
+        known = familiar >= _LEEWAY * known_threshold
         levels = parts.mean(dim=3).amax(dim=2)
         counts = (known & (levels >= _FAINTEST * levels[:, :1])).cpu() & (best.values >= _SURE)
+        # A song that is more familiar than either of its voices has one singer.
+        counts[counts[:, 0] & (familiar.argmax(dim=1) == 0).cpu(), 1:] = False
         for row, part in counts.nonzero().tolist():
             number, confidence = int(best.indices[row, part]), float(best.values[row, part])
             # A voice shows where its singer is better than the whole window does.
@@ -114,7 +117,8 @@ def _placed(
     """Around the song, within its window. A short recording was repeated beyond `limit`."""
     song = (power - 2 * power.median()).relu()
     first, last = _middle(song.sum(dim=0), 0.01)
-    low, high = front_end.band_centres[list(_middle(song.sum(dim=1), 0.05))]
+    unemphasised = song.sum(dim=1) / torch.from_numpy(front_end.band_centres / front_end.high)
+    low, high = front_end.band_centres[list(_middle(unemphasised, 0.03))]
     start, end = (begin + frame / front_end.frame_rate for frame in (first, last + 1))
     times = round(start, 3), round(min(end, limit), 3)
     return Detection(*times, label, round(confidence, 4), int(0.95 * low), int(1.05 * high))

@@ -1,6 +1,5 @@
 """Every source into one manifest, and a list of what was left out."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -63,8 +62,7 @@ def _test_boxes(skipped: list[InputError], renames: Renames) -> pd.DataFrame:
             except InputError as error:
                 skipped.append(error)
             else:
-                name = Path(os.path.relpath(path)).as_posix()
-                rows += [(name, digest, *np.divide(box, size * 2)) for box in boxes]
+                rows += [(path.as_posix(), digest, *np.divide(box, size * 2)) for box in boxes]
     return pd.DataFrame(rows, columns=["path", "digest", *CORNERS])
 
 

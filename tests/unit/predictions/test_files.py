@@ -70,3 +70,11 @@ def test_the_capture_time_comes_from_exif_or_the_name(tmp_path):
 def test_the_capture_time_of_real_recorders(shared_data):
     for name in ("audiomoth-48khz.wav", "field-recorder-24bit.WAV"):
         assert 2010 < capture_time(None, shared_data / "recorders" / name).year < 2026
+
+
+def test_heatmaps_below_the_inputs_are_no_inputs(tmp_path):
+    (tmp_path / "maps").mkdir()
+    for name in ("a.jpg", "maps/00001-a.png"):
+        (tmp_path / name).touch()
+    [only] = gather([tmp_path], without=tmp_path / "maps")
+    assert only.query.photo.name == "a.jpg"
