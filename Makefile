@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test unit lint setup lock
+.PHONY: run test test-all unit lint setup lock
 
 # The sample is written only where this study has no data of its own.
 run: $(READY)
@@ -11,8 +11,13 @@ run: $(READY)
 	$(BIN)/dvc repro
 
 # Studies spend much of their time importing, on one core, so two run side by side.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-all: $(READY)
+	$(PYTEST)
 
 unit: $(READY)
 	$(BIN)/pytest tests/unit

@@ -35,6 +35,7 @@ def test_serving_sees_what_training_saw(trained, model):
     assert_serves_its_training_features(trained[0], model)
 
 
+@pytest.mark.slow
 def test_the_papers_selection_net_and_mask_train_and_serve(study):
     study.set({"select.net": True, "regions.mode": "mask", "svm.whole_photo": False})
     study.set({"cams.method": "gradcam++"})

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import psutil
+import pytest
 import soundfile
 
 from hexalens.data.songs import RATE, synthesize
@@ -30,6 +31,7 @@ def shards(study):
     return {path.name: path.read_bytes() for path in files}
 
 
+@pytest.mark.slow
 def test_ray_gives_the_local_paths_shards_though_a_worker_is_killed(study, until, addresses_of):
     for singer in range(2):
         (study / f"data/songs/{singer}").mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""What `make run` does: the synthetic sample through every stage, with the shipped settings."""
+"""The synthetic sample through every stage. With the `default` profile, this is `make run`."""
 
 import base64
 
@@ -17,10 +17,10 @@ from hexalens.tracking.registry import Registry
 SLOW, SHRILL, BEETLE, WASP, MOTH, _ = SPECIES
 
 
-@pytest.fixture(scope="module")
-def sample(new_study):
+@pytest.fixture(scope="module", params=["fast", pytest.param("default", marks=pytest.mark.slow)])
+def sample(new_study, request):
     study = new_study()
-    study.run("hexalens", "init", ".")
+    study.run("hexalens", "init", ".", "--profile", request.param)
     study.repro()
     return study
 

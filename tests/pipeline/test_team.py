@@ -23,7 +23,7 @@ PATH = os.pathsep.join([os.environ["PATH"], *DEBIANS])
 TOOLS = {name: shutil.which(name, path=PATH) for name in ("docker-compose", "initdb", "weed")}
 GRPC = ("", ".grpc")
 
-pytestmark = pytest.mark.skipif(not all(TOOLS.values()), reason=f"needs {', '.join(TOOLS)}")
+pytestmark = pytest.mark.skipif(not TOOLS["docker-compose"], reason="needs docker-compose")
 
 
 def compose(folder):
@@ -115,6 +115,8 @@ def team(study, tmp_path, until):
         yield ports, ("env", f"PREFECT_HOME={tmp_path / 'client'}", *logins)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not all(TOOLS.values()), reason=f"needs {', '.join(TOOLS)}")
 def test_the_worker_trains_and_a_colleague_finds_it_all_on_the_servers(study, team, tmp_path):
     ports, logged_in = team
     study.set({"registry.server": f"http://127.0.0.1:{ports['5000']}", "registry.name": "pests"})

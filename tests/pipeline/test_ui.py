@@ -5,6 +5,7 @@ import signal
 from contextlib import suppress
 
 import httpx
+import pandas as pd
 import psutil
 import pytest
 from playwright.sync_api import expect
@@ -98,7 +99,7 @@ def test_a_run_is_started_cancelled_resumed_and_found_in_mlflow(
     page.get_by_role("tabpanel", name="Form").get_by_role("textbox").first.fill("data/photos/wasp")
     run = submit(page)
     until(lambda: state(run) == "Completed")
-    assert (study / "predictions.csv").read_text().count(",wasp,") == 10
+    assert (pd.read_csv(study / "predictions.csv")["label"] == "wasp").sum() == 10
 
     assert "is running for this study already" in study.run("hexalens", "ui", fails=True)
     assert httpx.get(f"{prefect}/api/health", headers={"Host": "example.org"}).status_code == 400
