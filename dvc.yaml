@@ -73,7 +73,7 @@ stages:
     desc: Fit and calibrate the photo classifier.
     cmd: hexalens stage svm
     deps: [work/checked/svm, work/shot-labels.parquet, work/cams, work/regions]
-    params: [seed, cams.views, regions.views, svm]
+    params: [seed, cams.views, regions.mode, regions.views, svm]
     outs: [work/svm]
     metrics:
       - reports/svm.json:

@@ -42,20 +42,26 @@ class KernelSVM(nn.Module):
 
     def __init__(self, widths: Sequence[int], state: dict[str, Tensor]) -> None:
         """state: centre (feature,), landmarks (landmark, feature), weights (landmark, class),
-        bias (class,), temperature ()"""
+        bias (class,), temperature (), and compared (), how many blocks familiarity looks at"""
         super().__init__()
         self.widths = tuple(widths)
         for name in ("centre", "landmarks", "weights", "bias", "temperature"):
             self.register_buffer(name, state[name].float().contiguous())
-        for name, centre in (("anchors", self.centre), ("references", 0.0)):
-            self.register_buffer(name, to_sphere(self.landmarks, centre, widths), persistent=False)
+        self.register_buffer("compared", state["compared"])
+        self._compared = self.widths[: int(state["compared"])]
+        anchors = to_sphere(self.landmarks, self.centre, widths)
+        self.register_buffer("anchors", anchors, persistent=False)
+        self.register_buffer("references", self.directions(self.landmarks), persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
         return soften(rbf(self._cosines(features)) @ self.weights + self.bias) / self.temperature
 
     def familiarity(self, features: Tensor) -> Tensor:
+        return familiarity(self.directions(features) @ self.references.T)
+
+    def directions(self, features: Tensor) -> Tensor:
         """Not centred, or a stranger near the mean of all photos would look like any of them."""
-        return familiarity(to_sphere(features, 0, self.widths) @ self.references.T)
+        return to_sphere(features[:, : sum(self._compared)], 0, self._compared)
 
     def gradients(self, features: Tensor, classes: Tensor) -> tuple[Tensor, ...]:
         """For each block, the direction in which each row's class gains on the mean class.

@@ -47,10 +47,12 @@ def fit_svm(
     landmarks: int,
     seed: int,
     doubted: NDArray[np.bool_] | None = None,
+    compared: int | None = None,
 ) -> FittedSVM:
     """Fit on every row; choose C and calibrate on the `original` rows, out of fold.
 
     `doubted` rows are not fitted to. They still calibrate, since new files will have their like.
+    Familiarity looks at the first `compared` blocks, or at all.
     blocks: one (row, feature) array per view; labels: class numbers, each one present
     """
     widths = [block.shape[1] for block in blocks]
@@ -90,11 +92,13 @@ def fit_svm(
         "weights": whitening @ torch.from_numpy(weights) * stretch,
         "bias": torch.from_numpy(bias) * stretch,
         "temperature": torch.tensor(temperature),
+        "compared": torch.tensor(compared or len(widths)),
     }
+    svm = KernelSVM(widths, state)
     group_of = torch.from_numpy(np.unique(groups, return_inverse=True)[1])
-    uncentred = to_sphere(features, 0, widths)
+    uncentred = svm.directions(features)
     return FittedSVM(
-        svm=KernelSVM(widths, state),
+        svm=svm,
         cost=cost,
         out_of_fold=_softened(scores[cost], stretch) / np.float32(temperature),
         scorable=scorable,

@@ -68,11 +68,19 @@ def write_onnx(photo: PhotoModel, path: Path) -> None:
 def write_int8(source: Path, target: Path) -> None:
     """Only the backbone's linear layers. The classifier and the maps stay in float32."""
     import onnx
+    import onnxruntime
     from onnxruntime.quantization import quantize_dynamic
 
     logging.disable(logging.WARNING)  # Its advice to preprocess, which goes to the root logger.
-    graph = onnx.load(source)
-    linear = [n.name for n in graph.graph.node if n.op_type == "MatMul" and "/blocks" in n.name]
+    # Folded first: the last block's weights are used twice, and so are no constants as exported.
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(target)
+    onnxruntime.InferenceSession(
+        source, options, ["CPUExecutionProvider"], disabled_optimizers=["MatMulAddFusion"]
+    )
+    graph = onnx.load(target)
+    linear = [node.name for node in graph.graph.node if node.name.startswith("/seeing/")]
     # The reduced range keeps AVX2's 16-bit sums from overflowing, so all processors agree.
     quantize_dynamic(graph, target, ["MatMul"], True, True, nodes_to_quantize=linear)
     logging.disable(logging.NOTSET)

@@ -40,6 +40,8 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
         landmarks=params.svm.landmarks,
         seed=params.seed,
         doubted=doubted[train],
+        # Pooled tokens are much alike for any insect, and would let strangers pass.
+        compared=len(whole) if params.regions.mode == "pool" else None,
     )
     save_file(fitted.svm.state_dict(), files.SVM / "svm.safetensors")
     files.write_json(files.SVM / "widths.json", fitted.svm.widths)
