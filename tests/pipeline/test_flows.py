@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from hexalens.tracking.registry import Registry
 
 
@@ -56,6 +58,7 @@ def test_a_wrong_setting_changes_nothing_and_bad_data_are_not_retried(study):
     assert "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_a_sweep_registers_each_point_and_leaves_the_study_alone(study):
     kept = ("params.yaml", "dvc.lock", "model/manifest.json", "champion.dvc", "splits.csv")
     before = [(study / name).read_text() for name in kept]

@@ -2,6 +2,7 @@ import re
 import shutil
 
 import pandas as pd
+import pytest
 
 import hexalens
 from hexalens.tracking.registry import Registry
@@ -72,6 +73,7 @@ def test_a_champion_is_won_on_validation_and_can_be_pinned_compared_and_exported
     assert "is not empty" in study.run("hexalens", "export", ".", "data", fails=True)
 
 
+@pytest.mark.slow
 def test_a_worse_model_or_a_subset_stays_challenger(study):
     beetles, wasps = study / "data/photos/beetle", study / "data/photos/wasp"
     sides = pd.read_parquet(study / "work/photos.parquet").set_index("path")["split"]

@@ -3,6 +3,8 @@
 import shutil
 from dataclasses import replace
 
+import pytest
+
 import hexalens
 from hexalens.data.media import digest_of, visible_files
 from hexalens.tracking.registry import Registry
@@ -43,6 +45,7 @@ def test_a_clone_recomputes_nothing_and_shares_the_champion(study, tmp_path):
     assert hexalens.load(clone.folder).manifest == hexalens.load(study.folder).manifest
 
 
+@pytest.mark.slow
 def test_experiments_older_data_and_a_renamed_study(study, tmp_path):
     study.commit()
     data, model = contents(study / "data"), contents(study / "model")

@@ -102,7 +102,7 @@ def test_doubted_rows_calibrate_but_do_not_teach():
     features, labels = clouds(300, spread=0.3)
     doubted = (labels == 0) & (np.arange(300) > 60)
     wrong = np.where(doubted, 1, labels)
-    assert predict(fit(features, wrong), features[:1]).argmax() == 1
     fitted = fit(features, wrong, doubted=doubted)
-    assert predict(fitted, features[:1]).argmax() == 0
+    assert (fit(features, wrong).out_of_fold[doubted].argmax(axis=1) == 1).any()
+    assert (fitted.out_of_fold[doubted].argmax(axis=1) == 0).all()
     assert fitted.scorable[doubted].all()
