@@ -51,8 +51,8 @@ def detect(
         for window, number, confidence, power in _singers(classifier, windows, known_threshold):
             begin, label = start + window.start * front_end.column_seconds, classes[number]
             new = _placed(front_end, power, begin, start + block.seconds, label, confidence)
-            at, heard_until = latest.get(label, (0, -1.0))
-            if begin <= heard_until + front_end.window_seconds / 4 and label in latest:
+            at, heard_until = latest.get(label, (0, -torch.inf))
+            if begin <= heard_until + front_end.window_seconds / 4:
                 found[at] = _merged(found[at], new)
             else:
                 at = len(found)

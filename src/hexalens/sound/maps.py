@@ -46,13 +46,8 @@ def recording_map(maps: Tensor, support: Tensor, source: Excerpt) -> NDArray[np.
     The result is (band, column) in [0, 1]. Its rows are `FrontEnd.band_centres`, lowest first,
     and its columns divide the whole recording evenly.
     """
-    return (
-        _to_peak(
-            to_timeline(maps * (support / support.max().clamp_min(1e-30))[:, None, None], source)
-        )
-        .cpu()
-        .numpy()
-    )
+    strength = support / support.max().clamp_min(1e-30)
+    return _to_peak(to_timeline(maps * strength[:, None, None], source)).cpu().numpy()
 
 
 def _to_peak(maps: Tensor) -> Tensor:
