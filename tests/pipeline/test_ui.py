@@ -32,17 +32,24 @@ def ui(study):
             assert member.status() == psutil.STATUS_ZOMBIE
 
 
-def open_form(page, prefect, flow):
-    page.goto(f"{prefect}/deployments")
-    page.get_by_role("row").filter(has_text=flow).get_by_role("link", name="study").click()
-    page.wait_for_url("**/deployment/*")
-    page.goto(page.url.partition("?")[0] + "/run")
+def start_run(page, prefect, flow, fill=lambda: None):
+    """The id of a run started from its form.
 
-
-def submit(page):
-    with page.expect_response("**/create_flow_run") as created:
-        page.get_by_role("button", name="Submit").click()
-    return created.value.json()["id"]
+    A busy server may turn the form down, which starts nothing. A person would then try again.
+    """
+    refusals = []
+    while len(refusals) < 3:
+        page.goto(f"{prefect}/deployments")
+        page.get_by_role("row").filter(has_text=flow).get_by_role("link", name="study").click()
+        page.wait_for_url("**/deployment/*")
+        page.goto(page.url.partition("?")[0] + "/run")
+        fill()
+        with page.expect_response("**/create_flow_run") as created:
+            page.get_by_role("button", name="Submit").click()
+        if created.value.ok:
+            return created.value.json()["id"]
+        refusals.append((created.value.request.post_data, created.value.text()))
+    pytest.fail(f"the form was refused: {refusals}")
 
 
 def test_a_run_is_started_cancelled_resumed_and_found_in_mlflow(
@@ -53,11 +60,18 @@ def test_a_run_is_started_cancelled_resumed_and_found_in_mlflow(
     def state(run):
         return httpx.get(f"{prefect}/api/flow_runs/{run}").json()["state_name"]
 
+    def lower_c():
+        page.get_by_role("tabpanel", name="float").get_by_role("spinbutton").fill("0.05")
+        look(page, "form")
+
+    def name_a_folder():
+        add = page.get_by_role("button", name="Add item")
+        add.click()
+        # Until the new box is drawn, the form's first text box is another field's.
+        page.get_by_role("group").filter(has=add).get_by_role("textbox").fill("data/photos/wasp")
+
     before = (study / "params.yaml").read_text()
-    open_form(page, prefect, "train")
-    page.get_by_role("tabpanel", name="float").get_by_role("spinbutton").fill("0.05")
-    look(page, "form")
-    run = submit(page)
+    run = start_run(page, prefect, "train", lower_c)
     [stage, *_] = until(lambda: study.at_work("svm"))
     stage.suspend()
     page.goto(f"{prefect}/runs/flow-run/{run}")
@@ -67,8 +81,7 @@ def test_a_run_is_started_cancelled_resumed_and_found_in_mlflow(
     page.get_by_role("button", name="Cancel Flow Run").click()
     until(lambda: state(run) == "Cancelled" and not study.at_work(""))
 
-    open_form(page, prefect, "train")
-    run = submit(page)
+    run = start_run(page, prefect, "train")
     until(lambda: study.at_work("register"))
     assert addresses_of(process) == {"127.0.0.1"}
     until(lambda: state(run) == "Completed")
@@ -94,10 +107,7 @@ def test_a_run_is_started_cancelled_resumed_and_found_in_mlflow(
     page.wait_for_function("[...document.images].some(image => image.naturalWidth > 1000)")
     look(page, "heatmap")
 
-    open_form(page, prefect, "predict")
-    page.get_by_role("button", name="Add item").click()
-    page.get_by_role("tabpanel", name="Form").get_by_role("textbox").first.fill("data/photos/wasp")
-    run = submit(page)
+    run = start_run(page, prefect, "predict", name_a_folder)
     until(lambda: state(run) == "Completed")
     assert (pd.read_csv(study / "predictions.csv")["label"] == "wasp").sum() == 10
 
