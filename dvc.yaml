@@ -69,11 +69,18 @@ stages:
     params: [regions]
     outs: [work/regions]
 
+  finetune:
+    desc: Train a backbone on the labels, if params.yaml names one.
+    cmd: hexalens stage finetune
+    deps: [work/checked/finetune, work/shots.parquet, work/shot-labels.parquet]
+    params: [seed, finetune]
+    outs: [work/finetune]
+
   svm:
     desc: Fit and calibrate the photo classifier.
     cmd: hexalens stage svm
-    deps: [work/checked/svm, work/shot-labels.parquet, work/cams, work/regions]
-    params: [seed, cams.views, regions.mode, regions.views, svm]
+    deps: [work/checked/svm, work/shot-labels.parquet, work/cams, work/regions, work/finetune]
+    params: [seed, cams.views, regions.mode, regions.views, finetune.view, svm]
     outs: [work/svm]
     metrics:
       - reports/svm.json:
@@ -143,11 +150,12 @@ stages:
       - work/classes.json
       - work/photos.parquet
       - work/select
+      - work/finetune
       - work/svm
       - work/sounds.parquet
       - work/sound
       - work/eam
-    params: [data.background, cams, select, regions, svm.whole_photo, answers]
+    params: [data.background, cams, select, regions, finetune.view, svm.whole_photo, answers]
     outs: [model]
 
   evaluate:

@@ -50,18 +50,28 @@ regions:
   # crop around the key region, mask the rest black, or pool the tokens that lie under it.
   mode: crop
   # The backbones that describe the key region.
-  views: [vit_small_patch14_dinov2.lvd142m]
+  views: [vit_base_patch14_reg4_dinov2.lvd142m]
   # The key region is where the fused map, from 0 to 1, reaches this.
   threshold: 0.5
+
+finetune:
+  # A backbone to train on your labels, as one more view of the whole photo. It wants a GPU.
+  view: null
+  epochs: 10
+  # How many of its last blocks learn; null for all.
+  blocks: null
+  batch_size: 32
+  # Of the last block. Each earlier one learns at 0.8 of the next one's rate.
+  learning_rate: 0.0001
 
 svm:
   # true gives the SVM every view of the whole photo, besides the key region.
   whole_photo: true
   # One value, or several to choose from by cross-validation on the training files.
-  C: [0.3, 1, 3]
+  C: [0.3, 1, 3, 10]
   folds: 5
   # The kernel is exact up to this many training rows, and approximated beyond.
-  landmarks: 2048
+  landmarks: 4096
 
 spectrograms:
   # The length of a window, unless the typical recording is shorter.
@@ -91,7 +101,7 @@ eam:
   align_temperature: 0.25
   # The share of training pairs that lose one modality.
   modality_dropout: 0.3
-  # How many of the other modality's tokens each token attends to.
+  # How many of the other modality's tokens each token attends to; 0 takes their plain mean.
   top_k: 8
   # How many of the 512 channels each class's mask keeps.
   channel_budget: 128

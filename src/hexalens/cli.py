@@ -29,6 +29,12 @@ class Profile(StrEnum):
     default = "default"
     fast = "fast"
     paper = "paper"
+    tuned = "tuned"
+
+
+class Side(StrEnum):
+    test = "test"
+    val = "val"
 
 
 class Device(StrEnum):
@@ -175,6 +181,28 @@ def ui(prefect_port: int = 4200, mlflow_port: int = 5000) -> None:
     from hexalens.orchestration.commands import serve_ui
 
     serve_ui(prefect_port, mlflow_port)
+
+
+@app.command()
+def examine(
+    names: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[NAME]...",
+            help="heatmaps, deletion, sanity, sound-deletion, views, regions, cam-methods, "
+            "selection, stability or ablations. Default: all that the data allow.",
+        ),
+    ] = None,
+    side: Annotated[Side, Option(help="The held-out files to use. Tune on val.")] = Side.test,
+    most: Annotated[
+        int | None, Option(min=2, help="Files or pairs in each. Default: each one's own.")
+    ] = None,
+    seeds: Annotated[int, Option(min=1, help="Trainings of each ablation.")] = 3,
+) -> None:
+    """Test this study's heatmaps and repeat the papers' experiments. Each takes minutes."""
+    from hexalens.experiments.command import examine
+
+    examine(names or [], side.value, most, seeds)
 
 
 @app.command()

@@ -16,6 +16,7 @@ from ruamel.yaml.error import YAMLError
 from hexalens.errors import HexalensError, InputError
 
 DINO = "vit_small_patch14_dinov2.lvd142m"
+DINO_B = "vit_base_patch14_reg4_dinov2.lvd142m"
 RESNET = "resnet50.a1_in1k"
 SWIN = "swin_tiny_patch4_window7_224.ms_in1k"
 PAPER_VIEWS = ["resnet152.a1_in1k", "vit_base_patch16_224.augreg2_in21k_ft_in1k", SWIN]
@@ -27,7 +28,8 @@ PROFILES: dict[str, dict[str, Any]] = {
         "cams.views": [RESNET, DINO, SWIN],
         "select.net": False,
         "regions.mode": "crop",
-        "regions.views": [DINO],
+        "regions.views": [DINO_B],
+        "finetune.view": None,
         "svm.whole_photo": True,
     },
     "fast": {
@@ -35,6 +37,7 @@ PROFILES: dict[str, dict[str, Any]] = {
         "select.net": False,
         "regions.mode": "pool",
         "regions.views": [DINO],
+        "finetune.view": None,
         "svm.whole_photo": True,
     },
     "paper": {
@@ -42,6 +45,15 @@ PROFILES: dict[str, dict[str, Any]] = {
         "select.net": True,
         "regions.mode": "mask",
         "regions.views": PAPER_VIEWS,
+        "finetune.view": None,
+        "svm.whole_photo": False,
+    },
+    "tuned": {
+        "cams.views": [DINO],
+        "select.net": False,
+        "regions.mode": "crop",
+        "regions.views": [DINO_B],
+        "finetune.view": DINO_B,
         "svm.whole_photo": False,
     },
 }
@@ -119,6 +131,14 @@ class Regions(Section):
     threshold: Share
 
 
+class Finetune(Section):
+    view: str | None
+    epochs: Count
+    blocks: Count | None
+    batch_size: Count
+    learning_rate: Positive
+
+
 class Svm(Section):
     whole_photo: bool
     C: Annotated[list[Positive], BeforeValidator(_listed), Field(min_length=1)]
@@ -148,7 +168,7 @@ class Eam(Section):
     contrastive: Weight
     align_temperature: Positive
     modality_dropout: Share
-    top_k: Annotated[int, Field(ge=1, le=32)]
+    top_k: Annotated[int, Field(ge=0, le=32)]
     channel_budget: Annotated[int, Field(ge=1, lt=512)]
 
 
@@ -184,6 +204,7 @@ class Params(Section):
     cams: Cams
     select: Select
     regions: Regions
+    finetune: Finetune
     svm: Svm
     spectrograms: Spectrograms
     sound: Sound

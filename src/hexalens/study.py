@@ -48,7 +48,7 @@ def init_study(
     _require_labelled(sources, renames)
     box_tables = [read_box_table(boxes, renames)] if boxes else []
     for table in box_tables:
-        read_boxes(table, "test")
+        read_boxes(table)
 
     folder.mkdir(parents=True, exist_ok=True)
     before = set(folder.iterdir())
@@ -70,7 +70,7 @@ def init_study(
         else:
             write_sample(data)
         if box_tables:
-            copy_tables(box_tables, data / BOXES)
+            copy_tables(box_tables, data / BOXES, masks=True)
         if settings:
             set_params(folder / files.PARAMS, settings)
         _start_versioning(folder)

@@ -22,7 +22,7 @@ def test_a_flow_and_dvc_leave_each_other_nothing_to_do_and_a_killed_stage_is_ret
     assert "another run is working in this study" in refusal
     assert "Retry 1/2" in output
     ended = states(output)
-    assert (ended["cams@resnet18.a1_in1k"], ended["svm"], len(ended)) == ("Cached", "Completed", 18)
+    assert (ended["cams@resnet18.a1_in1k"], ended["svm"], len(ended)) == ("Cached", "Completed", 19)
     assert Registry(study.folder).find(2).run_id in output
     assert output.splitlines()[-1].startswith("This is version 2")
     assert study.json("reports/svm.json")["C"] == 0.05

@@ -44,7 +44,9 @@ def test_only_fusion_tells_all_species_apart_and_the_figures_say_synthetic(sampl
     assert 0.6 < photo < both
     assert 0.6 < sound < both
     assert metrics["sound_map"]["correlation"] >= 0.8
-    assert metrics["photo_map"]["heat_in_boxes"] > metrics["photo_map"]["centre_blob_heat_in_boxes"]
+    for measure in ("heat_in_boxes", "heat_in_masks", "box_iou", "ap50"):
+        ours, *blind = (metrics["photo_map"][p + measure] for p in ("", "centre_blob_", "random_"))
+        assert ours > max(blind) + 0.1
     assert metrics["synthetic"]
     assert "This study holds synthetic data" in (sample / "reports/report.html").read_text()
 

@@ -73,6 +73,7 @@ def test_a_stage_with_nothing_to_do_does_not_import_torch(nights, trained):
         "cams resnet50.a1_in1k",
         "select",
         "regions",
+        "finetune",
         "svm",
         "tokens",
     )

@@ -25,7 +25,7 @@ def random_weights(monkeypatch):
 
     def seeded(name, pretrained, **options):
         torch.manual_seed(0)
-        return create(name, **options | ({"init_values": 1.0} if name == DINO else {}))
+        return create(name, **options | ({"init_values": 1.0} if "dinov2" in name else {}))
 
     monkeypatch.setattr(timm, "create_model", seeded)
 
@@ -34,7 +34,7 @@ def random_weights(monkeypatch):
 @pytest.mark.parametrize(
     "settings",
     [
-        {},
+        {"finetune.view": RESNET, "finetune.epochs": 1},
         {"regions.mode": "pool", "cams.views": [DINO, RESNET], "cams.method": "ablationcam"},
         {"regions.mode": "mask", "select.net": True, "cams.method": "gradcam++"},
     ],

@@ -27,7 +27,7 @@ def soften(scores: Tensor) -> Tensor:
 
 
 class KernelSVM(nn.Module):
-    """One-against-rest RBF SVM whose outputs are calibrated logits.
+    """A least-squares SVM with an RBF kernel, whose outputs are calibrated logits.
 
     A row of features is several blocks side by side, one per view, of the given `widths`.
     """
@@ -35,17 +35,16 @@ class KernelSVM(nn.Module):
     centre: Tensor
     landmarks: Tensor
     weights: Tensor
-    bias: Tensor
     temperature: Tensor
     anchors: Tensor
     references: Tensor
 
     def __init__(self, widths: Sequence[int], state: dict[str, Tensor]) -> None:
         """state: centre (feature,), landmarks (landmark, feature), weights (landmark, class),
-        bias (class,), temperature (), and compared (), how many blocks familiarity looks at"""
+        temperature (), and compared (), how many blocks familiarity looks at"""
         super().__init__()
         self.widths = tuple(widths)
-        for name in ("centre", "landmarks", "weights", "bias", "temperature"):
+        for name in ("centre", "landmarks", "weights", "temperature"):
             self.register_buffer(name, state[name].float().contiguous())
         self.register_buffer("compared", state["compared"])
         self._compared = self.widths[: int(state["compared"])]
@@ -54,7 +53,7 @@ class KernelSVM(nn.Module):
         self.register_buffer("references", self.directions(self.landmarks), persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        return soften(rbf(self._cosines(features)) @ self.weights + self.bias) / self.temperature
+        return soften(rbf(self._cosines(features)) @ self.weights) / self.temperature
 
     def familiarity(self, features: Tensor) -> Tensor:
         return familiarity(self.directions(features) @ self.references.T)

@@ -1,7 +1,7 @@
 """Boxes around insects, which score heatmaps and are never trained on."""
 
-from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from hexalens.data.entries import SPLIT_NAMES
 from hexalens.data.photos import PixelBox
@@ -10,15 +10,22 @@ from hexalens.data.tables import Row, Table
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
-def read_boxes(table: Table, split: str) -> dict[Path, list[PixelBox]]:
-    """Boxes by photo, from the rows of `split` and those that name none. Checks every row."""
+class Boxed(NamedTuple):
+    photo: Path
+    box: PixelBox
+    split: str
+    """`test` where the table names none."""
+    mask: Path | None
+
+
+def read_boxes(table: Table) -> list[Boxed]:
+    """Those that are held out. Every row is checked."""
     table.require(*CORNERS)
-    boxes = defaultdict(list)
+    boxes = []
     for row in table.rows:
-        box = box_of(table, row)
-        if SPLIT_NAMES.get(table.cell(row, "split").lower(), split) == split:
-            for _, _, path in table.files(row):
-                boxes[path].append(box)
+        box, split = box_of(table, row), SPLIT_NAMES.get(table.cell(row, "split").lower(), "test")
+        if split != "train":
+            boxes += [Boxed(path, box, split, table.mask(row)) for _, _, path in table.files(row)]
     return boxes
 
 

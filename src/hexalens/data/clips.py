@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hexalens.data.media import require_unchanged
-from hexalens.data.recordings import Recording, read_blocks, read_recording
+from hexalens.data.recordings import Recording, read_blocks
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,6 @@ class Clip:
     def of(cls, row: Any) -> "Clip":
         """From a manifest row."""
         return cls(Path(row.path), row.digest, row.start, row.end if row.end > 0 else None)
-
-    def read(self) -> Recording:
-        recording = read_recording(self.path, self.start, self.end)
-        require_unchanged(self.path, self.digest)
-        return recording
 
     def blocks(self, seconds: float) -> Iterator[Recording]:
         yield from read_blocks(self.path, seconds, self.start, self.end)

@@ -41,12 +41,12 @@ def assign_splits(
 
     # Old files move only if they have since been tied to each other, and then towards train.
     old = side != ""
-    for members in _members(_clusters(rows, duplicates, among=old)):
+    for members in _members(clusters_of(rows, duplicates, among=old)):
         if len(set(side[members])) > 1:
             sides = set(given[members]) - {""} or set(side[members])
             side[members[given[members] == ""]] = min(sides, key=SPLITS.index)
 
-    clusters = _clusters(rows, duplicates, among=np.ones(len(rows), bool))
+    clusters = clusters_of(rows, duplicates, among=np.ones(len(rows), bool))
     open_clusters = []
     for members in _members(clusters):
         if sides := set(side[members]) - {""}:
@@ -90,7 +90,7 @@ def _deal(
             counts[stratum][chosen] += size
 
 
-def _clusters(
+def clusters_of(
     rows: pd.DataFrame, duplicates: NDArray[np.intp], among: NDArray[np.bool_]
 ) -> NDArray[np.intp]:
     """A cluster number for each row, following only ties between rows in `among`."""

@@ -125,6 +125,10 @@ class Table:
             if text
         ]
 
+    def mask(self, row: Row) -> Path | None:
+        """The picture of the insect's outline that a row of boxes may name."""
+        return self._find(row, text) if (text := self.cell(row, "mask")) else None
+
     def _find(self, row: Row, text: str) -> Path:
         """Paths start at the table's folder; a bare name may lie in any folder below it."""
         path = self.path.parent / text.replace("\\", "/")

@@ -1,5 +1,6 @@
 """Which test files the report pictures, and the panels of each."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,9 +44,8 @@ def photo_panels(
     """The photo, each view's locator, the fused map, the key region, and the evidence."""
     small = ImageOps.contain(photo, _PANEL)
     panels = {"photo": small}
-    for view in looking.views:
-        title = short_name(view)
-        panels[view if title in panels else title] = overlay(small, sight[f"map {view}"])
+    for view, title in short_names(looking.views).items():
+        panels[title] = overlay(small, sight[f"map {view}"])
     panels["fused map"] = overlay(small, sight["fused"])
     pixels, box = show_region(photo, key_cells(sight["fused"], looking.threshold), looking.mode)
     shape = (round((box[2] - box[0]) * small.width), round((box[3] - box[1]) * small.height))
@@ -56,7 +56,7 @@ def photo_panels(
     return panels
 
 
-def short_name(view: str) -> str:
-    """`swin_tiny_patch4_window7_224.ms_in1k` is `swin tiny`."""
-    words = view.partition(".")[0].split("_")
-    return " ".join(w for w in words if not w.startswith(("patch", "window")) and not w.isdigit())
+def short_names(views: Sequence[str]) -> dict[str, str]:
+    """`swin_tiny_patch4_window7_224.ms_in1k` is `swin tiny`, unless another view is too."""
+    names = [re.sub(r"_(patch\d+|window\d+|\d+)|\..*", "", v).replace("_", " ") for v in views]
+    return {v: name if names.count(name) == 1 else v for v, name in zip(views, names, strict=True)}

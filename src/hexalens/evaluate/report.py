@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
 from markupsafe import Markup
 
 from hexalens.evaluate.gallery import Exhibit
@@ -16,6 +17,7 @@ def render_report(
     model: Manifest,
     metrics: Mapping[str, Any],
     scores: Mapping[str, Scores],
+    located: pd.DataFrame | None,
     gallery: Mapping[str, Sequence[Exhibit]],
     audit: str,
     skipped: Sequence[Sequence[str]],
@@ -23,4 +25,6 @@ def render_report(
     """`audit` is a section that is HTML already."""
     parts = {"metrics": metrics, "scores": scores, "gallery": gallery, "skipped": skipped}
     plots = {kind: reliability_plot(scored.reliability, kind) for kind, scored in scores.items()}
-    return render("report.html", model=model, audit=Markup(audit), reliability=plots, **parts)
+    return render(
+        "report.html", model=model, located=located, audit=Markup(audit), reliability=plots, **parts
+    )

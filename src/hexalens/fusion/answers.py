@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from hexalens.fusion.adapters import sketch
 from hexalens.fusion.floor import photo_share, trust, weighed
@@ -39,16 +40,20 @@ def fuse(net: FusionNet, seen: Sighting, heard: Hearing) -> Verdict:
     log_ratios = weighed(photo, sound)
     logits = log_ratios.sum(dim=0)
     if net.residual_weight:
-        loudest = heard.say.argmax(dim=0, keepdim=True)
-        songs = net.sound.adapter(sketch(heard.spectrograms[loudest]), heard.features[loudest])
-        grids = net.photo.adapter(torch.tensor(seen.tokens)[None].to(net.residual_weight))
-        joint, _ = net.attention(grids, songs)
+        joint, _ = net.attention(*pair_grids(net, seen, heard))
         residual = (net.residual_weight * net.residual(joint)).cpu()
         logits = corrected(logits, trust(photo, sound)[:, None] * residual, net.paired.cpu())
     return Verdict(
         probabilities=logits[0].softmax(dim=0).numpy(),
         photo_share=float(photo_share(log_ratios, logits.argmax(dim=1))),
     )
+
+
+def pair_grids(net: FusionNet, seen: Sighting, heard: Hearing) -> tuple[Tensor, Tensor]:
+    """A of the photo, and T of the recording's loudest window."""
+    loudest = heard.say.argmax(dim=0, keepdim=True)
+    photo = net.photo.adapter(torch.tensor(seen.tokens)[None].to(net.residual_weight))
+    return photo, net.sound.adapter(sketch(heard.spectrograms[loudest]), heard.features[loudest])
 
 
 @torch.no_grad()

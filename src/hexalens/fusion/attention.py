@@ -16,6 +16,8 @@ def sampled_attention(scores: Tensor, top_k: int, generator: torch.Generator | N
     With a generator the keys are drawn in proportion to their attention (Gumbel top-k);
     without one they are the best. scores: (..., query, key)
     """
+    if not top_k:
+        return torch.full_like(scores, 1 / scores.shape[-1])
     ranks = scores.detach()
     if generator is not None:
         uniform = torch.rand(scores.shape, generator=generator).to(scores.device)

@@ -11,8 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from hexalens.checkpoint import Run
 from hexalens.fusion.batches import Batch, Rows, Split
-from hexalens.fusion.checkpoint import Run
 from hexalens.fusion.contrastive import confusion_of
 from hexalens.fusion.net import FusionConfig, FusionNet
 from hexalens.fusion.objective import run_batch
@@ -39,57 +39,63 @@ class TrainedFusion:
     """(example, 64, 64): H_v, H_a, their `_decoded` twins, G, M_c and H_c, as far as they exist."""
 
 
-def train_fusion(
-    classifier: SoundClassifier,
-    train: Split,
-    validation: Split,
-    classes: int,
-    settings: FusionSettings,
-    device: torch.device,
-    checkpoint: Path,
-) -> TrainedFusion:
-    """Train, or go on from `checkpoint` if it is of the same data and settings.
+class Trainer:
+    """A study's rows made ready once, for any number of trainings."""
 
-    With an empty `validation` every epoch runs, the last is kept, and the residual is not.
-    """
-    config = FusionConfig(
-        classes=classes,
-        sound=train.sounds.witness(),
-        photo=train.photos.witness() if train.photos and len(train.photos.labels) else None,
-        token_channels=0 if train.tokens is None else train.tokens.shape[1],
-        top_k=settings.top_k,
-        channel_budget=settings.channel_budget,
-    )
-    classifier = SoundClassifier(classifier.front_end, classifier.state_dict()).to(device)
-    rows = Rows(train, classifier, config, max(_MOST_WINDOWS // len(train.windows), 1))
-    held_out = Rows(validation, classifier, config, windows_each=1)
-    confusion = _confusion(rows, config).to(device)
-
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(settings.seed)
-        net = FusionNet(config).to(device)
-    optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), fused=True)
-    run = Run(net, optimizer, _fingerprint(repr((config, settings, net)), rows, held_out))
-    run.resume(checkpoint)
-
-    for epoch in track(range(len(run.curves), settings.epochs), "Training the EAM"):
-        if run.curves and epoch - _best_epoch(run.curves) > settings.patience:
-            break
-        losses = mean_figures(_train_epoch(net, optimizer, rows, confusion, settings, epoch))
-        result = validate(net, held_out, confusion, settings)
-        net.residual_weight.fill_(result.residual_weight)
-        run.curves.append(
-            {f"train/{name}": value for name, value in losses.items()}
-            | {f"val/{name}": value for name, value in result.figures.items()}
+    def __init__(
+        self,
+        classifier: SoundClassifier,
+        train: Split,
+        validation: Split,
+        classes: int,
+        device: torch.device,
+    ) -> None:
+        self.device = device
+        self._config = config = FusionConfig(
+            classes=classes,
+            sound=train.sounds.witness(),
+            photo=train.photos.witness() if train.photos and len(train.photos.labels) else None,
+            token_channels=0 if train.tokens is None else train.tokens.shape[1],
+            top_k=0,  # Each training sets these two.
+            channel_budget=0,
         )
-        if _best_epoch(run.curves) == epoch:
-            run.best = {name: tensor.clone() for name, tensor in net.state_dict().items()}
-        run.save(checkpoint)
+        classifier = SoundClassifier(classifier.front_end, classifier.state_dict()).to(device)
+        self._rows = Rows(train, classifier, config, max(_MOST_WINDOWS // len(train.windows), 1))
+        self._held_out = Rows(validation, classifier, config, windows_each=1)
 
-    net.load_state_dict(run.best)
-    shown = held_out if len(held_out.sound_labels) else rows
-    examples = example_maps(net, shown, confusion, settings)
-    return TrainedFusion(net.cpu(), run.curves, _best_epoch(run.curves), examples)
+    def train(self, settings: FusionSettings, checkpoint: Path) -> TrainedFusion:
+        """Train, or go on from `checkpoint` if it is of the same data and settings.
+
+        With no validation rows every epoch runs, the last is kept, and the residual is not.
+        """
+        rows, held_out = self._rows, self._held_out
+        config = replace(self._config, top_k=settings.top_k, channel_budget=settings.channel_budget)
+        confusion = _confusion(rows, config).to(self.device)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(settings.seed)
+            net = FusionNet(config).to(self.device)
+        optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), fused=True)
+        run = Run(net, optimizer, _fingerprint(repr((config, settings, net)), rows, held_out))
+        run.resume(checkpoint)
+
+        for epoch in track(range(len(run.curves), settings.epochs), "Training the EAM"):
+            if run.curves and epoch - _best_epoch(run.curves) > settings.patience:
+                break
+            losses = mean_figures(_train_epoch(net, optimizer, rows, confusion, settings, epoch))
+            result = validate(net, held_out, confusion, settings)
+            net.residual_weight.fill_(result.residual_weight)
+            run.curves.append(
+                {f"train/{name}": value for name, value in losses.items()}
+                | {f"val/{name}": value for name, value in result.figures.items()}
+            )
+            if _best_epoch(run.curves) == epoch:
+                run.best = {name: tensor.clone() for name, tensor in net.state_dict().items()}
+            run.save(checkpoint)
+
+        net.load_state_dict(run.best)
+        shown = held_out if len(held_out.sound_labels) else rows
+        examples = example_maps(net, shown, confusion, settings)
+        return TrainedFusion(net.cpu(), run.curves, _best_epoch(run.curves), examples)
 
 
 def _train_epoch(

@@ -22,6 +22,9 @@ NET_FILE = "photo/selection.safetensors"
 SOUND_FILE = "sound/classifier.safetensors"
 FUSION_FILE = "sound/fusion.safetensors"
 
+TUNED = ".tuned"
+"""Ends the name of a backbone whose weights were trained on the study's labels."""
+
 
 def backbone_file(view: str) -> str:
     return f"photo/backbones/{view}.safetensors"
@@ -40,7 +43,7 @@ class Preprocessing(Part):
 
 
 class Looking(Part):
-    """How a photo becomes features. Labels have no part in it."""
+    """How a photo becomes features."""
 
     backbones: dict[str, Preprocessing]
     views: list[str]
@@ -52,6 +55,7 @@ class Looking(Part):
     region_views: list[str]
     threshold: float
     whole_photo: bool
+    tuned_view: str | None
     token_view: str | None
     """The backbone whose tokens the fusion net takes, if that net has a say in answers."""
 

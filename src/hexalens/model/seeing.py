@@ -11,7 +11,7 @@ from safetensors.numpy import load_file as load_arrays
 from torch import Tensor, nn
 
 from hexalens.device import pixel_batch
-from hexalens.model.manifest import NET_FILE, Looking, backbone_file
+from hexalens.model.manifest import NET_FILE, TUNED, Looking, backbone_file
 from hexalens.photo.backbones import Pass, load_backbone
 from hexalens.photo.cams import locate
 from hexalens.photo.pixels import Box
@@ -32,7 +32,7 @@ class Seeing(nn.Module):
         super().__init__()
         self.looking, self.device = looking, device
         self.backbones = {
-            view: load_backbone(view, device, folder / backbone_file(view))
+            view: load_backbone(view.removesuffix(TUNED), device, folder / backbone_file(view))
             for view in looking.backbones
         }
         self.parts = nn.ModuleList(self.backbones.values())
@@ -69,6 +69,8 @@ class Seeing(nn.Module):
             for view in looking.region_views:
                 seen = self._pass(view, pixel_batch(shown, self.device))
                 blocks.append(self._block(view, seen, boxes))
+        if looking.tuned_view:
+            blocks.append(self._block(looking.tuned_view, self._pass(looking.tuned_view, pixels)))
 
         sight = {"features": torch.cat([block.feature for block in blocks], dim=1)}
         if looking.token_view:

@@ -10,7 +10,7 @@ from hexalens.params import CamMethod, Count, Positive, RegionMode, Share, Weigh
 Changes = TypedDict(
     "Changes",
     {
-        "profile": Annotated[Literal["default", "fast", "paper"], Field(title="Profile")],
+        "profile": Annotated[Literal["default", "fast", "paper", "tuned"], Field(title="Profile")],
         "svm.C": Annotated[Positive | list[Positive], Field(title="SVM: C")],
         "cams.method": Annotated[CamMethod, Field(title="CAM method")],
         "regions.mode": Annotated[RegionMode, Field(title="Key region")],

@@ -12,7 +12,7 @@ from hexalens.photo.selection import fuse, selection_net
 from hexalens.store import Record
 
 
-def net_weights(views: int, shared: float, disputed: float, seed: int, device: str) -> Record:
+def trained_net(views: int, shared: float, disputed: float, seed: int, device: str) -> Record:
     from hexalens.photo.selection_training import train_selection_net  # It alone needs timm.
 
     net = train_selection_net(views, shared, disputed, seed, pick_device(device))

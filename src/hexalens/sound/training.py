@@ -1,10 +1,6 @@
-"""Fitting the sound classifier: a least-squares SVM on Nyström features.
+"""Fitting the sound classifier, with its ridge chosen on out-of-fold scores."""
 
-Least squares has a closed form, and leaving a fold out is a subtraction. So every fold and
-every strength of the ridge together cost about as much as one fit.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
 from hexalens.classify.calibration import fit_temperature, log_loss
 from hexalens.classify.folds import grouped_folds
+from hexalens.classify.least_squares import LeastSquares, choose_landmarks
 from hexalens.classify.novelty import familiarity
-from hexalens.classify.nystrom import choose_landmarks, inverse_root
 from hexalens.data.prefetch import batched
 from hexalens.progress import track
 from hexalens.sound.augment import augment
@@ -33,7 +28,6 @@ _CLUTTER_ROWS = 800
 _CLUTTER_LANDMARKS = 100
 _CLUTTER_WEIGHT = 0.2
 """Against all classes together. Little of it is hiss, which a background class may so keep."""
-_CHUNK = 4096
 
 
 @dataclass(frozen=True)
@@ -86,32 +80,37 @@ def fit_sound(
     targets = torch.from_numpy(np.append(truth, len(classes)))[rows.recording]
     chosen = choose_landmarks(targets[:songs].numpy(), landmarks, seed)
     anchors = torch.cat([points[chosen], points[-_CLUTTER_LANDMARKS:]])
-    machine = _LeastSquares(points, targets, anchors)
-
+    # Each class weighs the same. Clutter is one more class, whose output is dropped.
+    counts = targets.bincount().float()
+    counts[-1] /= _CLUTTER_WEIGHT * len(classes)
     fold_of = grouped_folds(truth, groups, folds, seed)
+    row_folds = torch.from_numpy(np.append(fold_of, -1))[rows.recording]
+    machine = LeastSquares(
+        gaussian_kernel, points, anchors, targets, 1 / counts[targets], row_folds
+    )
+
     scores = {ridge: torch.zeros(len(truth), len(classes)) for ridge in _RIDGES}
     scorable = np.zeros(len(truth), bool)
     for fold in track(np.unique(fold_of), "Cross-validating the sound classifier"):
         held = fold_of == fold
         scorable[held] = np.isin(truth[held], truth[~held])
-        held_rows = torch.from_numpy(np.append(held, False))[rows.recording]
-        solutions = machine.solve(_RIDGES, without=held_rows)
-        for part, kernel in machine.kernels(held_rows & (rows.say > 0)):
+        solutions = [weights[:, :-1] for weights in machine.solve(_RIDGES, without=fold)]
+        for part, kernel in machine.kernels((row_folds == fold) & (rows.say > 0)):
             for pooled, weights in zip(scores.values(), solutions, strict=True):
                 pooled.index_add_(0, rows.recording[part], rows.say[part, None] * kernel @ weights)
 
     ridge, temperature = _calibrate(
         {r: s.numpy()[scorable] for r, s in scores.items()}, truth[scorable]
     )
-    (weights,) = machine.solve([ridge], without=torch.zeros(len(points), dtype=torch.bool))
+    (weights,) = machine.solve([ridge])
     familiar = song_familiarity(_held_out_nearness(machine, rows, groups, chosen), scores[ridge])
     state = {
         "classes": torch.from_numpy(classes).long(),
         "centre": centre,
         "scale": scale,
-        "landmarks": machine.landmarks,
+        "landmarks": anchors,
         "songs": torch.tensor(len(chosen)),
-        "weights": weights,
+        "weights": weights[:, :-1],
         "temperature": torch.tensor(temperature),
     }
     return FittedSound(
@@ -121,44 +120,6 @@ def fit_sound(
         scorable=scorable,
         familiarity=torch.where(torch.from_numpy(scorable), familiar, torch.nan),
     )
-
-
-class _LeastSquares:
-    """Ridge regression onto one-hot classes, each class weighing the same.
-
-    The last class is clutter and has no output: its target is 0 for every other.
-    """
-
-    def __init__(self, points: Tensor, targets: Tensor, landmarks: Tensor) -> None:
-        self.points, self.targets, self.landmarks = points, targets, landmarks
-        self.counts = targets.bincount().float()
-        self.counts[-1] /= _CLUTTER_WEIGHT * (len(self.counts) - 1)
-        self.whitening = inverse_root(gaussian_kernel(landmarks.double(), landmarks.double()))
-        self.gram, self.moments = self._normal_equations(torch.ones(len(points), dtype=torch.bool))
-
-    def kernels(self, selected: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """The selected rows' numbers and (row, landmark) similarities, a chunk at a time."""
-        for part in selected.nonzero()[:, 0].split(_CHUNK):
-            yield part, gaussian_kernel(self.points[part], self.landmarks)
-
-    def solve(self, ridges: Sequence[float], without: Tensor) -> list[Tensor]:
-        """(landmark, class) weights for each ridge, as if the rows `without` were not there."""
-        gram, moments = self._normal_equations(without)
-        gram, moments = self.gram - gram, self.moments - moments
-        identity = torch.eye(len(gram))
-        factors = (torch.linalg.cholesky(gram + ridge * identity) for ridge in ridges)
-        return [self.whitening @ torch.cholesky_solve(moments, f).float() for f in factors]
-
-    def _normal_equations(self, selected: Tensor) -> tuple[Tensor, Tensor]:
-        width = self.whitening.shape[1]
-        gram = torch.zeros(width, width, dtype=torch.float64)
-        moments = torch.zeros(width, len(self.counts), dtype=torch.float64)
-        for part, kernel in self.kernels(selected):
-            root = self.counts[self.targets[part], None].rsqrt()
-            mapped = root * kernel @ self.whitening
-            gram += mapped.T @ mapped
-            moments += mapped.T @ (root * functional.one_hot(self.targets[part], len(self.counts)))
-        return gram, moments[:, :-1]
 
 
 def _encode(
@@ -199,7 +160,7 @@ def _calibrate(scores: dict[float, NDArray[Any]], truth: NDArray[Any]) -> tuple[
 
 
 def _held_out_nearness(
-    machine: _LeastSquares, rows: _Rows, groups: NDArray[Any], chosen: NDArray[np.intp]
+    machine: LeastSquares, rows: _Rows, groups: NDArray[Any], chosen: NDArray[np.intp]
 ) -> Tensor:
     group_of = torch.from_numpy(np.append(np.unique(groups, return_inverse=True)[1], -1))
     group_of = group_of[rows.recording]

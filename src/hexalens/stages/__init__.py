@@ -4,8 +4,8 @@ A stage imports torch only once it knows that there is work for it.
 """
 
 STAGES = (
-    "check", "ingest", "embed", "split", "augment", "cams", "select", "regions", "svm",
-    "spectrograms", "sound", "tokens", "eam", "audit", "package", "evaluate", "register",
+    "check", "ingest", "embed", "split", "augment", "cams", "select", "regions", "finetune",
+    "svm", "spectrograms", "sound", "tokens", "eam", "audit", "package", "evaluate", "register",
 )  # fmt: skip
 
 TRIAL_OF = "HEXALENS_TRIAL_OF"

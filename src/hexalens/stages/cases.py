@@ -14,12 +14,14 @@ import pandas as pd
 from hexalens.data.pairs import real_pairs
 from hexalens.data.prefetch import batched, prefetch
 from hexalens.data.shots import Shot
+from hexalens.fingerprints import fingerprint
 from hexalens.fusion.pairs import MISSING, pair_up
 from hexalens.model.answer import Answer
 from hexalens.model.manifest import SVM_FILE
 from hexalens.model.predictor import Model, Observation
 from hexalens.model.query import Query
 from hexalens.sound.extraction import to_excerpt
+from hexalens.sound.windows import Excerpt
 from hexalens.stages.excerpts import excerpt_shelf
 from hexalens.store import Record, Shelf
 
@@ -68,8 +70,8 @@ def answer_cases(
     model: Model, cases: Sequence[Case], *, maps: bool, exact: bool = False
 ) -> Iterator[tuple[Observation, Answer]]:
     photos, sounds = [c.photo for c in cases if c.photo], [c.sound for c in cases if c.sound]
-    sights = _sights(model, photos, explainable=maps)
-    excerpts = map(to_excerpt, _excerpts(model, sounds))
+    sights = sights_of(model, [Shot.of(row) for row in photos], explainable=maps)
+    excerpts = excerpts_of(model, sounds)
     observations = (
         Observation(c.photo and next(sights), c.sound and next(excerpts)) for c in cases
     )
@@ -77,18 +79,23 @@ def answer_cases(
         yield from zip(batch, model.answer(batch, maps=maps, exact=exact), strict=True)
 
 
-def _sights(model: Model, rows: list[Any], explainable: bool) -> Iterator[Record]:
+def sights_of(
+    model: Model, shots: Sequence[Shot], explainable: bool, title: str = ""
+) -> Iterator[Record]:
     def compute(missing: list[Shot]) -> Iterator[list[Record]]:
-        for photos in prefetch(Shot.read, missing, model.batch_size):
+        for photos in prefetch(lambda shot: shot.read(), missing, model.batch_size):
             yield model.photo.look(photos, explainable)
 
     files = model.manifest.files
     weights = [files[name] for name in files if name.startswith("photo/") and name != SVM_FILE]
-    title = "Photos to explain" if explainable else "Photos to score"
-    shelf = Shelf(title, "model.predictor", model.photo.looking.model_dump(), weights, explainable)
-    shelf.fill({row.id: Shot.of(row) for row in rows}, compute)
-    yield from shelf.read(row.id for row in rows)
+    title = title or ("Photos to explain" if explainable else "Photos to score")
+    code = [fingerprint(module) for module in ("data.shots", "model.exported")]
+    looking = model.photo.looking.model_dump()
+    shelf = Shelf(title, "model.seeing", code, looking, weights, explainable)
+    shelf.fill({shot.key: shot for shot in shots}, compute)
+    yield from shelf.read(shot.key for shot in shots)
 
 
-def _excerpts(model: Model, rows: list[Any]) -> Iterator[Record]:
-    yield from excerpt_shelf(rows, model.sound.front_end).read(row.id for row in rows)
+def excerpts_of(model: Model, rows: list[Any]) -> Iterator[Excerpt]:
+    shelf = excerpt_shelf(rows, model.sound.front_end)
+    yield from map(to_excerpt, shelf.read(row.id for row in rows))

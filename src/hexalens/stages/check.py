@@ -12,7 +12,7 @@ from hexalens.stages import STAGES, files
 
 
 def run(params: Params) -> None:
-    _check_views([*params.cams.views, *params.regions.views])
+    _check_views([*params.cams.views, *params.regions.views, params.finetune.view])
     notes = {stage: fingerprint(f"stages.{stage}") for stage in STAGES}
     notes["outside"] = _outside_fingerprint(params.data)
     folder = files.fresh(files.CHECKED)
@@ -25,10 +25,10 @@ def run(params: Params) -> None:
             shutil.rmtree(view)
 
 
-def _check_views(views: list[str]) -> None:
+def _check_views(views: list[str | None]) -> None:
     """Asking timm takes seconds, so only a name that is new to this machine is asked about."""
-    familiar = {view for preset in PROFILES.values() for view in preset["cams.views"]}
-    if not (others := {view: view for view in views if view not in familiar}):
+    familiar = {v for p in PROFILES.values() for v in p["cams.views"] + p["regions.views"]}
+    if not (others := {view: view for view in views if view and view not in familiar}):
         return
     from hexalens.store import Record, Shelf
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hexalens.data.pairs import real_pairs
+from hexalens.fusion.settings import FusionSettings
 from hexalens.params import Params
 from hexalens.sound.front_end import FrontEnd
 from hexalens.stages import files
@@ -15,34 +16,41 @@ from hexalens.stages.held_out import HeldOut, report_figures
 
 if TYPE_CHECKING:
     from hexalens.fusion.batches import Split
+    from hexalens.fusion.training import Trainer
 
 
 def run(params: Params) -> None:
     classes = files.read_json(files.CLASSES)
     for folder in (files.EAM, files.CURVES.parent):
         files.fresh(folder, unused=not classes["sound"])
-    report_figures(files.EAM_METRICS, _train(classes, params) if classes["sound"] else {})
+    report_figures(files.EAM_METRICS, _train(params) if classes["sound"] else {})
 
 
-def _train(classes: dict[str, list[str]], params: Params) -> dict[str, float]:
-    from safetensors.torch import load_file, save_file
+def trainer_for(params: Params) -> "Trainer":
+    from safetensors.torch import load_file
 
     from hexalens.device import pick_device
-    from hexalens.evaluate.eam_maps import draw_eam_maps
-    from hexalens.fusion.settings import FusionSettings
-    from hexalens.fusion.training import train_fusion
+    from hexalens.fusion.training import Trainer
     from hexalens.sound.classifier import SoundClassifier
 
+    classes = files.read_json(files.CLASSES)
     front_end = FrontEnd(**files.read_json(files.SOUND / FRONT_END))
-    trained = train_fusion(
+    return Trainer(
         SoundClassifier(front_end, load_file(files.SOUND / "classifier.safetensors")),
         _split("train", classes),
         _split("val", classes),
         len(classes["all"]),
-        FusionSettings(**params.eam.model_dump(), seed=params.seed),
         pick_device(params.device),
-        files.CHECKPOINT,
     )
+
+
+def _train(params: Params) -> dict[str, float]:
+    from safetensors.torch import save_file
+
+    from hexalens.evaluate.eam_maps import draw_eam_maps
+
+    settings = FusionSettings(**params.eam.model_dump(), seed=params.seed)
+    trained = trainer_for(params).train(settings, files.EAM_CHECKPOINT)
     weights = {name: tensor.contiguous() for name, tensor in trained.net.state_dict().items()}
     save_file(weights, files.EAM / "net.safetensors")
     residual = float(trained.net.residual_weight)
@@ -51,7 +59,7 @@ def _train(classes: dict[str, list[str]], params: Params) -> dict[str, float]:
     files.write_json(files.CURVES, trained.curves)
     synthetic = pd.read_parquet(files.SOUNDS)["synthetic"].any()
     draw_eam_maps(trained.examples, synthetic).savefig(files.CURVES.with_name("maps.png"))
-    files.CHECKPOINT.unlink()
+    files.EAM_CHECKPOINT.unlink()
 
     best = trained.curves[trained.best_epoch]
     figures = {n.replace("/", "_"): round(v, 4) for n, v in best.items() if "correlation" in n}

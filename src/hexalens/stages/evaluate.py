@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hexalens.data.boxes import CORNERS
 from hexalens.data.spreadsheets import write_csv
 from hexalens.evaluate.costs import measure_costs
 from hexalens.evaluate.gallery import Exhibit, choose, photo_panels
-from hexalens.evaluate.localisation import score_maps
+from hexalens.evaluate.intervals import estimate
+from hexalens.evaluate.localisation import localisation
 from hexalens.evaluate.metrics import Scores, score
 from hexalens.evaluate.pictures import side_by_side, sound_picture
 from hexalens.evaluate.report import render_report
 from hexalens.model.answer import Answer
-from hexalens.model.predictor import Model, spread_over
+from hexalens.model.predictor import Model
 from hexalens.params import Params
 from hexalens.progress import say, track
 from hexalens.stages import files
+from hexalens.stages.boxed import boxed_photos, photo_maps
 from hexalens.stages.cases import Case, answer_cases, cases_by_input
 
 _COLUMNS = ("input", "photo", "sound", "actual", "predicted", "confidence", "known", "id")
@@ -45,7 +46,8 @@ def run(params: Params) -> None:
         shown = choose(labels, answers, math.ceil(params.evaluate.gallery / len(inputs)))
         gallery[kind] = _exhibits(model, [cases[row] for row in shown])
         predictions += [_prediction(kind, *each) for each in zip(cases, answers, strict=True)]
-    metrics |= _score_photo_maps(model, params.evaluate.maps)
+    if (located := _locate(model, params.evaluate.maps)) is not None:
+        metrics["photo_map"] = _map_metrics(located)
     metrics |= _score_sound_maps(model, inputs.get("sound", [])[: params.evaluate.maps])
 
     files.write_json(files.METRICS, metrics)
@@ -54,7 +56,7 @@ def run(params: Params) -> None:
     _write_heatmaps(gallery, synthetic)
     skipped = pd.read_csv(files.SKIPPED, dtype=str, na_filter=False).to_numpy().tolist()
     audit = files.DRAFT_AUDIT.read_text(encoding="utf-8")
-    page = render_report(model.manifest, metrics, scores, gallery, audit, skipped)
+    page = render_report(model.manifest, metrics, scores, located, gallery, audit, skipped)
     files.DRAFT_REPORT.write_text(page, encoding="utf-8")
     queries = {kind: [case.query() for case in cases[:8]] for kind, cases in inputs.items()}
     files.write_json(files.COSTS, measure_costs(model, queries))
@@ -82,17 +84,18 @@ def _exhibits(model: Model, cases: list[Case]) -> list[Exhibit]:
     return exhibits
 
 
-def _score_photo_maps(model: Model, most: int) -> dict[str, Any]:
-    boxes = pd.read_parquet(files.BOXES)
-    photos = boxes.drop_duplicates("digest").sort_values("digest").head(most)
-    photos = photos.assign(id=photos["digest"], box="")
-    if photos.empty or not model.manifest.photo:
-        return {}
-    answered = answer_cases(model, [Case(photo=row) for row in photos.itertuples()], maps=True)
-    maps = [spread_over(np.asarray(answer.photo_map), (224, 224)) for _, answer in answered]
-    corners = boxes.set_index("digest")[list(CORNERS)]
-    truths = [corners.loc[[digest]].to_numpy().tolist() for digest in photos["digest"]]
-    return {"photo_map": score_maps(maps, truths)}
+def _locate(model: Model, most: int) -> pd.DataFrame | None:
+    cases, truths = boxed_photos("test", most)
+    if not cases or not model.manifest.photo:
+        return None
+    return estimate({name: localisation(m, truths) for name, m in photo_maps(model, cases).items()})
+
+
+def _map_metrics(located: pd.DataFrame) -> dict[str, float]:
+    prefixes = {"evidence": "", "centre blob": "centre_blob_", "random": "random_"}
+    rows = located[located["variant"].isin(prefixes)]
+    scores = {prefixes[row.variant] + row.measure: row.value for row in rows.itertuples()}
+    return {"files": int(rows["items"].max()), **scores}
 
 
 def _score_sound_maps(model: Model, cases: list[Case]) -> dict[str, Any]:

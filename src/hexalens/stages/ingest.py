@@ -17,7 +17,8 @@ from hexalens.data.tables import Renames
 from hexalens.data.voc import annotation_files, read_box_table
 from hexalens.errors import HexalensError, InputError
 from hexalens.params import Data, Params
-from hexalens.progress import say
+from hexalens.photo.pixels import squash
+from hexalens.progress import say, track
 from hexalens.stages import files
 
 _SKIPS_SHOWN = 10
@@ -38,7 +39,7 @@ def run(params: Params) -> None:
     rows = inspected(cap_classes(tabulate(entries), data.per_class, params.seed))
     failed = rows[rows["reason"] != ""]
     skipped += [InputError(row.path, row.reason) for row in failed.itertuples()]
-    boxes = _test_boxes(skipped, data.columns)
+    boxes = _boxes(skipped, data.columns)
     _report(skipped)
     usable = rows.drop(failed.index).drop(columns="reason")
     _require_enough(usable, failed, data)
@@ -50,20 +51,27 @@ def run(params: Params) -> None:
         say(f"{len(part)} {modality}s of {part['label'].nunique()} classes{mark}")
 
 
-def _test_boxes(skipped: list[InputError], renames: Renames) -> pd.DataFrame:
+def _boxes(skipped: list[InputError], renames: Renames) -> pd.DataFrame:
     """One row a box, with its corners as shares of the photo's sides."""
     folder = files.DATA / BOXES
     rows = []
     tables = tables_in(folder, renames) if folder.is_dir() else []
     for table in [*tables, *([read_box_table(folder)] if annotation_files(folder) else [])]:
-        for path, boxes in read_boxes(table, "test").items():
+        for photo, box, split, mask in track(read_boxes(table), "Reading boxes"):
             try:
-                digest, size = digest_of(path), read_photo(path).info["full_size"]
+                digest, size = digest_of(photo), read_photo(photo).info["full_size"]
+                bits = _mask_bits(mask) if mask else b""
             except InputError as error:
                 skipped.append(error)
             else:
-                rows += [(path.as_posix(), digest, *np.divide(box, size * 2)) for box in boxes]
-    return pd.DataFrame(rows, columns=["path", "digest", *CORNERS])
+                rows.append((photo.as_posix(), digest, split, bits, *np.divide(box, size * 2)))
+    return pd.DataFrame(rows, columns=["path", "digest", "split", "mask", *CORNERS])
+
+
+def _mask_bits(path: Path) -> bytes:
+    """At the size at which maps are scored. The insect is the lighter part."""
+    levels = squash(read_photo(path)).max(axis=2)
+    return np.packbits(levels > levels.max() / 2).tobytes()
 
 
 def _report(skipped: list[InputError]) -> None:

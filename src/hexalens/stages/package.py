@@ -14,7 +14,15 @@ from hexalens.data.classes import class_key
 from hexalens.data.media import digest_of, visible_files
 from hexalens.fingerprints import fingerprint
 from hexalens.model import manifest, predictor
-from hexalens.model.manifest import Head, Looking, Manifest, PhotoPart, Preprocessing, SoundPart
+from hexalens.model.manifest import (
+    TUNED,
+    Head,
+    Looking,
+    Manifest,
+    PhotoPart,
+    Preprocessing,
+    SoundPart,
+)
 from hexalens.params import DINO, Answers, Params
 from hexalens.stages import files
 from hexalens.stages.excerpts import FRONT_END
@@ -26,9 +34,11 @@ def run(params: Params) -> None:
     classes = files.read_json(files.CLASSES)
     rows = pd.concat([pd.read_parquet(files.PHOTOS), pd.read_parquet(files.SOUNDS)])
     fusion_votes = classes["sound"] and files.read_json(files.EAM / "net.json")["residual_weight"]
-    photo = (
-        _photo_part(classes, params, DINO if fusion_votes else None) if classes["photo"] else None
-    )
+    photo = None
+    if classes["photo"]:
+        from hexalens.stages.exports import exported
+
+        photo = exported(photo_part(folder, params, DINO if fusion_votes else None))
     sound = _sound_part(classes, params) if classes["sound"] else None
     trained_on = sorted(set(rows["digest"][rows["split"] != "val"]))
     (folder / manifest.TRAINED_ON).write_text("\n".join(trained_on) + "\n")
@@ -43,19 +53,22 @@ def run(params: Params) -> None:
     files.write_json(folder / manifest.FILE, described.model_dump())
 
 
-def _photo_part(classes: dict[str, list[str]], params: Params, token_view: str | None) -> PhotoPart:
+def photo_part(folder: Path, params: Params, token_view: str | None) -> PhotoPart:
+    """Write the photo half to `folder`, as PyTorch runs it."""
     from hexalens.photo.backbones import save_weights
     from hexalens.photo.pixels import SIDE
-    from hexalens.stages.exports import exported
 
-    views = dict.fromkeys(filter(None, [*params.cams.views, *params.regions.views, token_view]))
-    backbones = {
-        view: Preprocessing(side=SIDE, **save_weights(view, _place(manifest.backbone_file(view))))
-        for view in views
-    }
-    shutil.copyfile(files.SVM / "svm.safetensors", _place(manifest.SVM_FILE))
+    tuned = params.finetune.view and params.finetune.view + TUNED
+    views = filter(None, [*params.cams.views, *params.regions.views, tuned, token_view])
+    backbones = {}
+    for view in dict.fromkeys(views):
+        path = _place(folder / manifest.backbone_file(view))
+        backbones[view] = Preprocessing(side=SIDE, **save_weights(view.removesuffix(TUNED), path))
+        if view == tuned:
+            shutil.copyfile(files.FINETUNE / "weights.safetensors", path)
+    shutil.copyfile(files.SVM / "svm.safetensors", folder / manifest.SVM_FILE)
     if params.select.net:
-        shutil.copyfile(files.SELECT / "net.safetensors", _place(manifest.NET_FILE))
+        shutil.copyfile(files.SELECT / "net.safetensors", folder / manifest.NET_FILE)
     looking = Looking(
         backbones=backbones,
         **params.cams.model_dump(),
@@ -64,20 +77,24 @@ def _photo_part(classes: dict[str, list[str]], params: Params, token_view: str |
         region_views=params.regions.views,
         threshold=params.regions.threshold,
         whole_photo=params.svm.whole_photo,
+        tuned_view=tuned,
         token_view=token_view,
     )
-    part = PhotoPart(
+    return PhotoPart(
         looking=looking,
         widths=files.read_json(files.SVM / "widths.json"),
         runtime="torch",
-        head=_head(classes["photo"], HeldOut.load(files.SVM), params.answers),
+        head=_head(
+            files.read_json(files.CLASSES)["photo"], HeldOut.load(files.SVM), params.answers
+        ),
     )
-    return exported(part)
 
 
 def _sound_part(classes: dict[str, list[str]], params: Params) -> SoundPart:
-    shutil.copyfile(files.SOUND / "classifier.safetensors", _place(manifest.SOUND_FILE))
-    shutil.copyfile(files.EAM / "net.safetensors", _place(manifest.FUSION_FILE))
+    shutil.copyfile(
+        files.SOUND / "classifier.safetensors", _place(files.MODEL / manifest.SOUND_FILE)
+    )
+    shutil.copyfile(files.EAM / "net.safetensors", files.MODEL / manifest.FUSION_FILE)
     floor, coverage = _pair_candidates(classes, params) if classes["photo"] else (0, None)
     quiet = class_key(params.data.background or "")
     return SoundPart(
@@ -126,7 +143,6 @@ def _pair_candidates(classes: dict[str, list[str]], params: Params) -> tuple[flo
     return floor, claimed_coverage(independent, wanted)
 
 
-def _place(name: str) -> Path:
-    path = files.MODEL / name
+def _place(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

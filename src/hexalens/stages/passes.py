@@ -26,9 +26,11 @@ def dino_arrays(photos: pd.DataFrame, name: str, params: Params) -> NDArray[Any]
     return view_shelf(shots, DINO, params).stack([shot.key for shot in shots], name)
 
 
-def view_shelf(shots: Sequence[Shot], view: str, params: Params, tokens: bool = False) -> Shelf:
+def view_shelf(
+    shots: Sequence[Shot], view: str, params: Params, tokens: bool = False, method: str = ""
+) -> Shelf:
     """The shelf that holds a view's pass over each shot, under the shot's key."""
-    method: str = params.cams.method
+    method = method or params.cams.method
     if view == DINO:  # One pass then serves every stage, whatever the method.
         method, tokens = "attention", True
 

@@ -21,9 +21,17 @@ def run(params: Params) -> None:
     if not shots:
         return
     fused = np.load(files.SELECT / "maps.npy")
-    describe = _pooled if params.regions.mode == "pool" else _shown
     for view in params.regions.views:
-        np.save(folder / f"{view}.npy", describe(shots, fused, view, params))
+        features = describe_regions(shots, fused, view, params.regions.mode, params)
+        np.save(folder / f"{view}.npy", features)
+
+
+def describe_regions(
+    shots: list[Shot], fused: NDArray[Any], view: str, mode: str, params: Params
+) -> NDArray[Any]:
+    if mode == "pool":
+        return _pooled(shots, fused, view, params)
+    return _shown(shots, fused, view, mode, params)
 
 
 def _pooled(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -> NDArray[Any]:
@@ -37,9 +45,9 @@ def _pooled(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -
     )
 
 
-def _shown(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -> NDArray[Any]:
-    mode = params.regions.mode
-
+def _shown(
+    shots: list[Shot], fused: NDArray[Any], view: str, mode: str, params: Params
+) -> NDArray[Any]:
     def compute(missing: list[KeyRegion]) -> Iterable[list[Record]]:
         from hexalens.photo.extraction import extract_regions
 

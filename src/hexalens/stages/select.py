@@ -18,7 +18,7 @@ def run(params: Params) -> None:
     if not shots:
         return
     select = params.select
-    weights = _net_weights(params) if select.net else None
+    weights = net_weights(select.shared, select.disputed, params) if select.net else None
     if weights:
         save_file(weights, folder / "net.safetensors")
 
@@ -38,14 +38,14 @@ def run(params: Params) -> None:
     np.save(folder / "maps.npy", shelf.stack(keys, "map"))
 
 
-def _net_weights(params: Params) -> Record:
+def net_weights(shared: float, disputed: float, params: Params) -> Record:
     """The net learns from synthetic maps, so one serves every study with these settings."""
-    settings = (len(params.cams.views), params.select.shared, params.select.disputed, params.seed)
+    settings = (len(params.cams.views), shared, disputed, params.seed)
 
     def compute(_: list[None]) -> Iterable[list[Record]]:
-        from hexalens.photo.selection_runs import net_weights
+        from hexalens.photo.selection_runs import trained_net
 
-        yield [net_weights(*settings, params.device)]
+        yield [trained_net(*settings, params.device)]
 
     shelf = Shelf("Selection net", "photo.selection_runs", *settings)
     shelf.fill({"weights": None}, compute)

@@ -1,4 +1,4 @@
-"""The photo classifier, and its out-of-fold scores. The first stage to learn from a label."""
+"""The photo classifier, and its out-of-fold scores."""
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,11 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
     whole = params.cams.views if params.svm.whole_photo else []
     paths = [files.CAMS / view / "features.npy" for view in whole]
     paths += [files.REGIONS / f"{view}.npy" for view in params.regions.views]
+    fair = rows["original"].to_numpy()
+    if params.finetune.view:
+        paths.append(files.FINETUNE / "features.npy")
+        # A fold is no test of the photos that the backbone has learnt.
+        fair = fair & ~np.load(files.FINETUNE / "learnt.npy")
     blocks = [np.load(path, mmap_mode="r") for path in paths]
 
     doubted = (rows["split"] == OUTVOTED).to_numpy()
@@ -34,7 +39,7 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
         [block[train] for block in blocks],
         labels,
         rows["cluster"][train].to_numpy(str),
-        rows["original"][train].to_numpy(),
+        fair[train],
         costs=params.svm.C,
         folds=params.svm.folds,
         landmarks=params.svm.landmarks,

@@ -71,12 +71,15 @@ def test_strangers_are_less_familiar_than_the_threshold():
     assert (fitted.svm.familiarity(strangers) >= threshold).float().mean() < 0.1
 
 
-def test_the_gradient_of_a_class_points_at_that_class():
+def test_the_gradient_of_a_class_raises_that_class_more_than_any_other_gradient():
     features, labels = clouds(200, spread=0.5)
     svm = fit(features, labels).svm
-    start = torch.from_numpy(features[:1]).repeat(4, 1)
-    moved = start + 50 * torch.cat(svm.gradients(start, torch.arange(4)), dim=1)
-    assert svm(moved).argmax(dim=1).tolist() == [0, 1, 2, 3]
+    between = (features[:4].mean(axis=0) + features[0] / 10)[None]
+    start = torch.from_numpy(between).repeat(4, 1)
+    steps = torch.cat(svm.gradients(start, torch.arange(4)), dim=1)
+    gains = svm(start + 0.01 * steps / steps.norm(dim=1, keepdim=True)) - svm(start)
+    assert gains.argmax(dim=0).tolist() == [0, 1, 2, 3]
+    assert (gains.diagonal() > 0).all()
 
 
 def test_folds_keep_groups_whole_and_spread_each_class():

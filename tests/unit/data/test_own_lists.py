@@ -89,8 +89,8 @@ def test_voc_gives_the_boxes_that_a_table_does(tmp_path, capsys):
     write(tmp_path / "ImageSets/Main/trainval.txt", "b\n")
     table = write(tmp_path / "b.csv", "file,x_min,y_min,x_max,y_max\n" + "a.JPG,1,2,30,40\n" * 2)
     for given_as in (table, tmp_path, tmp_path / "Annotations", tmp_path / "Annotations/a.xml"):
-        boxes = read_boxes(read_box_table(given_as), "test")
-        assert boxes == {tmp_path / "JPEGImages/a.JPG": [(1, 2, 30, 40)] * 2}
+        boxes = read_boxes(read_box_table(given_as))
+        assert boxes == [(tmp_path / "JPEGImages/a.JPG", (1, 2, 30, 40), "test", None)] * 2
     labelled = [(entry.label, entry.split) for entry in read_source(tmp_path).entries]
     assert labelled == [("7", "")] * 2 + [("7", "train")] * 2
     assert "cut.xml: not readable XML" in capsys.readouterr().err

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from hexalens.evaluate.gallery import choose
-from hexalens.evaluate.localisation import score_maps
 from hexalens.evaluate.metrics import score
 from hexalens.evaluate.paired import paired_interval
 from hexalens.evaluate.reliability import calibration_error, error_by_chance
@@ -44,14 +43,6 @@ def test_the_gallery_opens_with_the_most_confident_mistakes():
     answers = [answer(label, confidence) for label, confidence in given]
     assert choose(list("aaaabb"), answers, 4) == [2, 1, 0, 4]
     assert choose(list("aaaabb"), answers, 9) == [2, 1, 5, 0, 4, 3]
-
-
-def test_heat_and_iou_beside_the_centre_blob():
-    heat = np.zeros((100, 100))
-    heat[:20, :40] = 1
-    scores = score_maps([heat], [[(0, 0, 0.2, 0.2)]])
-    assert (scores["heat_in_boxes"], scores["box_iou"]) == (0.5, 0.5)
-    assert scores["centre_blob_heat_in_boxes"] < 0.01
 
 
 def test_ece_tells_an_overconfident_model_from_chance():

@@ -8,7 +8,7 @@ from hexalens.data.recordings import Recording
 from hexalens.data.songs import synthesize
 from hexalens.fusion.batches import Scores, Split, score_sounds
 from hexalens.fusion.settings import FusionSettings
-from hexalens.fusion.training import train_fusion
+from hexalens.fusion.training import Trainer
 from hexalens.sound.classifier import SoundClassifier
 from hexalens.sound.front_end import choose_front_end
 from hexalens.sound.training import fit_sound
@@ -25,10 +25,9 @@ class Study:
     validation: Split
 
     def fit(self, checkpoint, device="cpu", **settings):
-        arguments = (self.classifier, self.train, self.validation, len(LOOKS))
-        return train_fusion(
-            *arguments, FusionSettings(**settings), torch.device(device), checkpoint
-        )
+        sides = self.train, self.validation
+        trainer = Trainer(self.classifier, *sides, len(LOOKS), torch.device(device))
+        return trainer.train(FusionSettings(**settings), checkpoint)
 
 
 def photos_of(species, each, rng):

@@ -6,8 +6,8 @@ import pytest
 import torch
 from safetensors.torch import load, save
 
+from hexalens.checkpoint import Run
 from hexalens.fusion import training
-from hexalens.fusion.checkpoint import Run
 from hexalens.fusion.net import FusionConfig, FusionNet
 from hexalens.fusion.validation import Validation
 

@@ -1,0 +1,1 @@
+"""`hexalens examine`: comparisons that cost too much for every run."""
