@@ -10,7 +10,7 @@ from hexalens.photo import finetuning
 from hexalens.photo.backbones import create_model
 from hexalens.photo.finetuning import Tunable, finetune
 
-SETTINGS = Finetune(view=None, epochs=3, blocks=1, batch_size=4, learning_rate=0.003)
+SETTINGS = Finetune(view=None, epochs=8, blocks=1, batch_size=4, learning_rate=0.003)
 TINY = {
     "resnet18": ({"channels": (16, 16, 16, 64)}, "layer4.1."),
     "vit_base_patch16_224": ({"depth": 2, "embed_dim": 24, "num_heads": 2}, "blocks.1."),
