@@ -1,6 +1,5 @@
 """The user's own lists in a study's data folder: files to leave out, and corrected labels."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from hexalens.data.boxes import box_in
 from hexalens.data.entries import Entry, Listing
-from hexalens.data.tables import FILE_COLUMNS, TABLE_SUFFIXES, Row, Table, read_table
+from hexalens.data.tables import FILE_COLUMNS, TABLE_SUFFIXES, Row, Table, composed, read_table
 from hexalens.progress import say
 
 LEAVE_OUT, CORRECTIONS = "leave-out", "corrections"
@@ -80,4 +79,4 @@ def _ends_alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 
 def _parts(path: str | Path) -> tuple[str, ...]:
-    return PurePosixPath(unicodedata.normalize("NFC", Path(path).as_posix())).parts or ("",)
+    return PurePosixPath(composed(Path(path).as_posix())).parts or ("",)

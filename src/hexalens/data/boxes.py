@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from hexalens.data.entries import SPLIT_NAMES
 from hexalens.data.photos import PixelBox
-from hexalens.data.tables import Row, Table
-
-CORNERS = ("xmin", "ymin", "xmax", "ymax")
+from hexalens.data.tables import CORNERS, Row, Table
 
 
 class Boxed(NamedTuple):

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from scipy.io import wavfile
 
-from hexalens.data.boxes import CORNERS
 from hexalens.data.drawings import draw_insect
 from hexalens.data.songs import synthesize
 from hexalens.data.sources import BOXES, SYNTHETIC_MARK
 from hexalens.data.spreadsheets import write_csv
+from hexalens.data.tables import CORNERS
 from hexalens.progress import track
 
 SPECIES = (

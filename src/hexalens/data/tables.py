@@ -20,6 +20,8 @@ from hexalens.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
+CORNERS = ("xmin", "ymin", "xmax", "ymax")
+
 HEADERS = {
     "photo": ("photo", "image", "photo_path", "image_path"),
     "sound": ("sound", "audio", "recording", "sound_path", "audio_path"),
@@ -31,9 +33,7 @@ HEADERS = {
     "date": ("date", "day", "event_date", "eventdate", "captured"),
     "start": ("start", "start_time", "start_s"),
     "end": ("end", "end_time", "end_s"),
-    **{
-        corner: (corner, f"{corner[0]}_{corner[1:]}") for corner in ("xmin", "ymin", "xmax", "ymax")
-    },
+    **{corner: (corner, f"{corner[0]}_{corner[1:]}") for corner in CORNERS},
 }
 """The headers that each column may have; the first one present is taken."""
 
@@ -136,9 +136,9 @@ class Table:
             return path
         if self.is_predictions and Path(text).exists():  # Its paths start where `predict` ran.
             return Path(text)
-        alike = self._below[_composed(path.name)]
+        alike = self._below[composed(path.name)]
         if path.parent != self.path.parent:
-            alike = [other for other in alike if _composed(str(other)) == _composed(str(path))]
+            alike = [other for other in alike if composed(str(other)) == composed(str(path))]
         if len(alike) > 1:
             alike = [p for p in alike if p.parent.name == self.cell(row, "label")] or alike
         if len(alike) > 1:
@@ -149,7 +149,7 @@ class Table:
     def _below(self) -> dict[str, list[Path]]:
         by_name = defaultdict(list)
         for path in media_files(self.path.parent):
-            by_name[_composed(path.name)].append(path)
+            by_name[composed(path.name)].append(path)
         return by_name
 
 
@@ -235,6 +235,6 @@ def _plain(header: str) -> str:
     return re.sub(r"[\s_-]+", "_", header.strip().lower())
 
 
-def _composed(text: str) -> str:
+def composed(text: str) -> str:
     """macOS stores an accent as two characters, and a table as one."""
     return unicodedata.normalize("NFC", text)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
-from hexalens.data.boxes import CORNERS, box_of
+from hexalens.data.boxes import box_of
 from hexalens.data.entries import SPLITS
 from hexalens.data.media import media_files, visible_files
-from hexalens.data.tables import NO_RENAMES, Renames, Row, Table, read_table, read_text
+from hexalens.data.tables import CORNERS, NO_RENAMES, Renames, Row, Table, read_table, read_text
 from hexalens.errors import InputError
 from hexalens.progress import say
 

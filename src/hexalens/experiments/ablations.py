@@ -13,7 +13,7 @@ import torch
 from hexalens.data.shots import Shot
 from hexalens.evaluate.intervals import Samples
 from hexalens.experiments.bench import Bench, UnsuitedError
-from hexalens.fusion.answers import fuse, pair_grids
+from hexalens.fusion.answers import fuse, pair_grids, testimony
 from hexalens.fusion.net import FusionNet
 from hexalens.fusion.settings import FusionSettings
 from hexalens.fusion.sighting import Sighting
@@ -118,12 +118,12 @@ def _net_alone(net: FusionNet, pair: _Pair) -> int:
 
 
 def _product(bench: Bench, pair: _Pair) -> torch.Tensor:
-    model = bench.model
-    logits = torch.zeros(len(model.classes))
-    for head, judged in ((model.photo.head, pair.seen), (model.sound.head, pair.heard)):
-        ratios = torch.tensor(judged.logits).log_softmax(dim=0) + np.log(len(head.classes))
-        logits[[model.classes.index(name) for name in head.classes]] += ratios
-    return logits.softmax(dim=0)
+    """The floor without its weights for reliability."""
+    return (
+        torch.cat([e.log_ratios for e in testimony(bench.model.sound.net, *pair[:2])])
+        .sum(0)
+        .softmax(0)
+    )
 
 
 def _scored(probabilities: np.ndarray, pairs: list[_Pair]) -> dict[str, float]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from hexalens.fusion.adapters import sketch
-from hexalens.fusion.floor import photo_share, trust, weighed
+from hexalens.fusion.floor import Evidence, photo_share, trust, weighed
 from hexalens.fusion.net import FusionNet
 from hexalens.fusion.residual import corrected
 from hexalens.fusion.sighting import Sighting
@@ -28,15 +28,7 @@ class Verdict:
 @torch.no_grad()
 def fuse(net: FusionNet, seen: Sighting, heard: Hearing) -> Verdict:
     """The answer for a photo and a recording of one insect."""
-    config = net.config
-    if config.photo is None:
-        raise ValueError("this net was trained without photos")
-    photo, sound = (
-        witness.evidence(
-            torch.tensor(one.logits)[None], torch.tensor([one.familiarity]), config.classes
-        )
-        for witness, one in ((config.photo, seen), (config.sound, heard))
-    )
+    photo, sound = testimony(net, seen, heard)
     log_ratios = weighed(photo, sound)
     logits = log_ratios.sum(dim=0)
     if net.residual_weight:
@@ -47,6 +39,19 @@ def fuse(net: FusionNet, seen: Sighting, heard: Hearing) -> Verdict:
         probabilities=logits[0].softmax(dim=0).numpy(),
         photo_share=float(photo_share(log_ratios, logits.argmax(dim=1))),
     )
+
+
+def testimony(net: FusionNet, seen: Sighting, heard: Hearing) -> list[Evidence]:
+    """What the photo says, and what the sound says, over all the study's classes."""
+    config = net.config
+    if config.photo is None:
+        raise ValueError("this net was trained without photos")
+    return [
+        witness.evidence(
+            torch.tensor(one.logits)[None], torch.tensor([one.familiarity]), config.classes
+        )
+        for witness, one in ((config.photo, seen), (config.sound, heard))
+    ]
 
 
 def pair_grids(net: FusionNet, seen: Sighting, heard: Hearing) -> tuple[Tensor, Tensor]:

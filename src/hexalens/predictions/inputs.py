@@ -4,9 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hexalens.data.boxes import CORNERS, box_in
+from hexalens.data.boxes import box_in
 from hexalens.data.media import media_files, modality_of
-from hexalens.data.tables import FILE_COLUMNS, NO_RENAMES, TABLE_SUFFIXES, Renames, Row, Table
+from hexalens.data.tables import (
+    CORNERS,
+    FILE_COLUMNS,
+    NO_RENAMES,
+    TABLE_SUFFIXES,
+    Renames,
+    Row,
+    Table,
+)
 from hexalens.data.voc import read_box_table
 from hexalens.errors import InputError
 from hexalens.model.query import Query

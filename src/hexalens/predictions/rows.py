@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from hexalens.data.boxes import CORNERS
 from hexalens.data.capture import capture_time
+from hexalens.data.tables import CORNERS
 from hexalens.errors import InputError
 from hexalens.model.answer import Answer
 from hexalens.predictions.inputs import Input

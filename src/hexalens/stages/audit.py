@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from hexalens.data.boxes import CORNERS
 from hexalens.data.spreadsheets import write_csv
+from hexalens.data.tables import CORNERS
 from hexalens.evaluate.audit import render_audit
 from hexalens.evaluate.findings import SMALL, copy_findings, small_classes, suspect_findings
 from hexalens.params import Params

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hexalens.data.boxes import CORNERS
+from hexalens.data.tables import CORNERS
 from hexalens.evaluate.gallery import short_names
 from hexalens.evaluate.localisation import Heat, Truth, baselines
 from hexalens.model.predictor import Model, spread_over

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from hexalens.data.amendments import amend
-from hexalens.data.boxes import CORNERS, read_boxes
+from hexalens.data.boxes import read_boxes
 from hexalens.data.classes import cap_classes, keep_classes, unify_labels
 from hexalens.data.manifest import background_entries, inspected, tabulate
 from hexalens.data.media import digest_of
 from hexalens.data.photos import read_photo
 from hexalens.data.sources import BOXES, read_study_data, tables_in
 from hexalens.data.spreadsheets import write_csv
-from hexalens.data.tables import Renames
+from hexalens.data.tables import CORNERS, Renames
 from hexalens.data.voc import annotation_files, read_box_table
 from hexalens.errors import HexalensError, InputError
 from hexalens.params import Data, Params
