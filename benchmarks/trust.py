@@ -9,9 +9,6 @@ import json
 import sys
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 import hexalens
 from hexalens.data.media import media_files, modality_of
 from hexalens.model.query import Query
@@ -24,21 +21,5 @@ scores = json.loads((study / "reports/metrics.json").read_text())[kind]
 for name in ("accuracy", "ece", "ece_by_chance", "stated_coverage", "coverage", "known"):
     print(f"{name:20}{scores.get(name)}")
 
-
-def familiarity(paths):
-    queries = [Query(**{kind: path}) for path in paths]
-    if kind == "sound":
-        return np.array([model.sound.judge(model.sound.listen(q)).familiarity for q in queries])
-    sights = (model.photo.look([query.picture()], False) for query in queries)
-    return np.array([model.photo.judge(sight)[0].familiarity for sight in sights])
-
-
-tested = pd.read_parquet(study / "work/test.parquet").query("modality == @kind")
-own, strange = familiarity(study / path for path in tested["path"]), familiarity(files)
-thresholds = {
-    "the model's own threshold": getattr(model, kind).head.known_threshold,
-    "the threshold that keeps 95% of the test files": np.quantile(own, 0.05, method="lower"),
-}
-for name, threshold in thresholds.items():
-    kept, rejected = (own >= threshold).mean(), (strange < threshold).sum()
-    print(f"At {name}: keeps {kept:.3f}, rejects {rejected} of {len(files)} strangers")
+answers = model.predict_many((Query(**{kind: path}) for path in files), maps=False)
+print(f"{sum(not answer.known for answer in answers)} of {len(files)} strangers are not known")
