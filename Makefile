@@ -11,7 +11,7 @@ run: $(READY)
 	$(BIN)/dvc repro
 
 # Studies spend much of their time importing, on one core, so two run side by side.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
 
 test: $(READY)
 	$(PYTEST) -m "not slow"

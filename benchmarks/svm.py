@@ -3,13 +3,12 @@
     python benchmarks/svm.py STUDY [ROWS]
 
 Both get the same kernel and balanced classes, and choose C on the same grouped folds of the
-training photos. The timed fit of ours includes its cross-validation and calibration; SVC's is one
-bare fit.
+training photos.
 """
 
 import os
 import sys
-import time
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ import torch
 from sklearn.svm import SVC
 
 from hexalens.classify.folds import grouped_folds
+from hexalens.classify.least_squares import LeastSquares, choose_landmarks
 from hexalens.classify.svm import rbf, to_sphere
 from hexalens.classify.training import fit_svm
 from hexalens.params import read_params
@@ -52,17 +52,31 @@ for cost in params.svm.C:
 accuracy = (ours.argmax(axis=1) == labels)[original].mean()
 print(f"Out of fold on {original.sum()} photos: ours {accuracy:.3f}, SVC {max(theirs):.3f}")
 
-count, random = int(sys.argv[2]) if sys.argv[2:] else 16_000, np.random.default_rng(0)
+count, random = int(sys.argv[2]) if sys.argv[2:] else 12_000, np.random.default_rng(0)
 labels = random.integers(102, size=count)
 blocks = [
     random.standard_normal((count, w), np.float32)
     + 0.06 * random.standard_normal((102, w), np.float32)[labels]
     for w in widths
 ]
-started = time.perf_counter()
-fit_svm(blocks, labels, np.arange(count), np.ones(count, bool), costs=[3], **settings)
-ours = time.perf_counter() - started
-print(f"{count} synthetic rows of 102 classes: ours {ours:.1f} s", flush=True)
-SVC(C=3, gamma=1, class_weight="balanced", cache_size=2000).fit(points_of(blocks), labels)
-theirs = time.perf_counter() - started - ours
-print(f"SVC {theirs:.1f} s, which is {theirs / ours:.1f} times as long")
+
+
+def one_fit():
+    points, targets = points_of(blocks), torch.from_numpy(labels)
+    landmarks = points[choose_landmarks(labels, params.svm.landmarks, params.seed)]
+    rows = torch.ones(count), torch.zeros(count)
+    LeastSquares(lambda a, b: rbf(a @ b.T), points, landmarks, targets, *rows).solve([1 / 6])
+
+
+fits = {
+    "One fit of ours": one_fit,
+    "With its folds and calibration": lambda: fit_svm(
+        blocks, labels, np.arange(count), np.ones(count, bool), costs=[3], **settings
+    ),
+    "One fit of SVC": lambda: SVC(C=3, gamma=1, class_weight="balanced", cache_size=2000).fit(
+        points_of(blocks), labels
+    ),
+}
+print(f"On {count} synthetic rows of 102 classes")
+for name, fit in fits.items():
+    print(f"{name}: {timeit(fit, number=1):.1f} s", flush=True)
