@@ -1,6 +1,6 @@
 """A least-squares SVM on Nyström features, which both the photo and the sound classifier are.
 
-Least squares has a closed form, and leaving a fold out is a subtraction. So every fold and
+Least squares has a closed form, made of sums that are kept by fold. So every fold and
 every strength of the ridge together cost about as much as one fit.
 """
 

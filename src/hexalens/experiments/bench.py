@@ -35,8 +35,8 @@ class Bench:
             raise UnsuitedError(f"there is no {modality} in {self.side}")
         return rows[own].sort_values("id")
 
-    def boxed(self, most: int | None = None) -> tuple[list[Case], list[Truth]]:
-        cases, truths = boxed_photos(self.side, most or self.most)
+    def boxed(self) -> tuple[list[Case], list[Truth]]:
+        cases, truths = boxed_photos(self.side, self.most)
         if not cases or not self.model.manifest.photo:
             raise UnsuitedError(f"it needs a model of photos, and boxes for {self.side}")
         return cases, truths

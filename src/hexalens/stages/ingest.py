@@ -1,5 +1,6 @@
 """Every source into one manifest, and a list of what was left out."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -53,13 +54,18 @@ def run(params: Params) -> None:
 
 def _boxes(skipped: list[InputError], renames: Renames) -> pd.DataFrame:
     """One row a box, with its corners as shares of the photo's sides."""
+
+    @cache  # A photo may have many boxes.
+    def digest_and_size(photo: Path) -> tuple[str, tuple[int, ...]]:
+        return digest_of(photo), read_photo(photo).info["full_size"]
+
     folder = files.DATA / BOXES
     rows = []
     tables = tables_in(folder, renames) if folder.is_dir() else []
     for table in [*tables, *([read_box_table(folder)] if annotation_files(folder) else [])]:
         for photo, box, split, mask in track(read_boxes(table), "Reading boxes"):
             try:
-                digest, size = digest_of(photo), read_photo(photo).info["full_size"]
+                digest, size = digest_and_size(photo)
                 bits = _mask_bits(mask) if mask else b""
             except InputError as error:
                 skipped.append(error)
