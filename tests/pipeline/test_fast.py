@@ -118,7 +118,9 @@ def test_a_run_that_is_cut_short_resumes_to_the_same_file(fast, tmp_path, until,
         assert "Traceback" not in run.communicate()[0]
     assert "other inputs" in fast.run(*command[:-1], "--out", out, fails=True)
     assert "Resuming after" in fast.run(*command, "--out", out)
-    assert out.read_text() in fast.run(*command, "--device", "cpu")
+    # Without standard error, whose lines of progress come between the rows on a slow machine.
+    whole = fast.start(*command, "--device", "cpu", stderr=None)
+    assert whole.communicate()[0] == out.read_text()
 
 
 def test_a_trap_photos_boxes_are_counted_by_site_and_day_and_can_be_trained_on(fast, tmp_path):
