@@ -74,7 +74,7 @@ stages:
     cmd: hexalens stage finetune
     deps: [work/checked/finetune, work/shots.parquet, work/shot-labels.parquet]
     params: [seed, finetune]
-    outs: [work/finetune]
+    outs: [work/finetune, reports/finetune]
 
   svm:
     desc: Fit and calibrate the photo classifier.
@@ -196,6 +196,7 @@ stages:
       - reports/sound.json
       - reports/eam.json
       - reports/eam
+      - reports/finetune
       - reports/metrics.json
       - work/report.html
       - work/costs.json

@@ -14,9 +14,10 @@ from scipy.stats import binomtest
 
 from hexalens.data.shots import Shot
 from hexalens.device import pick_device
-from hexalens.params import RESNET, Finetune
+from hexalens.params import Finetune
 from hexalens.photo.backbones import create_model
 from hexalens.photo.finetuning import Tunable, finetune
+from hexalens.profiles import RESNET
 from hexalens.stages import files
 
 options = argparse.ArgumentParser(description=__doc__.splitlines()[0])

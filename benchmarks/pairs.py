@@ -25,7 +25,8 @@ from hexalens.data.photos import read_photo
 from hexalens.data.recordings import Recording, read_recording
 from hexalens.data.sources import read_source
 from hexalens.model.predictor import Model, Observation
-from hexalens.params import PROFILES, read_params, set_params
+from hexalens.params import read_params, set_params
+from hexalens.profiles import PROFILES
 from hexalens.sound.windows import excerpt
 from hexalens.stages import STAGES
 

@@ -16,7 +16,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from hexalens.params import PROFILES, read_params, set_params
+from hexalens.params import read_params, set_params
+from hexalens.profiles import PROFILES
 from hexalens.stages import STAGES, files
 
 options = argparse.ArgumentParser(description=__doc__.splitlines()[0])

@@ -13,10 +13,10 @@ from functools import cache
 import pandas as pd
 
 from hexalens.data.prefetch import prefetch
-from hexalens.params import DINO, PROFILES
 from hexalens.photo.backbones import create_model, cut
 from hexalens.photo.cams import locate
 from hexalens.photo.pixels import squash
+from hexalens.profiles import DINO, PROFILES
 from hexalens.stages import files
 from hexalens.stages.passes import read_shots
 

@@ -4,15 +4,15 @@ import atexit
 import gc
 import importlib
 import sys
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from hexalens.errors import HexalensError
+from hexalens.profiles import Device, Profile
 from hexalens.progress import say
 from hexalens.stages import STAGES
 
@@ -23,24 +23,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-class Profile(StrEnum):
-    default = "default"
-    fast = "fast"
-    paper = "paper"
-    tuned = "tuned"
-
-
-class Side(StrEnum):
-    test = "test"
-    val = "val"
-
-
-class Device(StrEnum):
-    auto = "auto"
-    cpu = "cpu"
-    cuda = "cuda"
 
 
 Ref = Annotated[
@@ -122,7 +104,7 @@ def predict(
     exact: Annotated[
         bool, Option("--exact", help="Draw sound maps by Integrated Gradients, not the decoder.")
     ] = False,
-    device: Device = Device.auto,
+    device: Device = "auto",
 ) -> None:
     """Name the species in each input, one row each. Run it again to resume."""
     from hexalens.api import load
@@ -146,7 +128,7 @@ def serve(
     port: int = 8000,
     max_mb: Annotated[int, Option(min=1, help="The largest request, in megabytes.")] = 100,
     species: Species = None,
-    device: Device = Device.auto,
+    device: Device = "auto",
 ) -> None:
     """Serve a model as a web page and a REST endpoint, until Ctrl-C."""
     from hexalens.api import load
@@ -193,7 +175,9 @@ def examine(
             "selection, stability or ablations. Default: all that the data allow.",
         ),
     ] = None,
-    side: Annotated[Side, Option(help="The held-out files to use. Tune on val.")] = Side.test,
+    side: Annotated[
+        Literal["test", "val"], Option(help="The held-out files to use. Tune on val.")
+    ] = "test",
     most: Annotated[
         int | None, Option(min=2, help="Files or pairs in each. Default: each one's own.")
     ] = None,
@@ -202,7 +186,7 @@ def examine(
     """Test this study's heatmaps and repeat the papers' experiments. Each takes minutes."""
     from hexalens.experiments.command import examine
 
-    examine(names or [], side.value, most, seeds)
+    examine(names or [], side, most, seeds)
 
 
 @app.command()

@@ -8,7 +8,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 
 _NO_EFFECT_ON_RESULTS = {
-    "commands", "drafts", "errors", "fingerprints", "params", "progress", "stages.shards", "store",
+    "commands", "drafts", "errors", "fingerprints", "params", "profiles", "progress",
+    "stages.shards", "store",
 }  # fmt: skip
 
 

@@ -14,49 +14,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from hexalens.errors import HexalensError, InputError
-
-DINO = "vit_small_patch14_dinov2.lvd142m"
-DINO_B = "vit_base_patch14_reg4_dinov2.lvd142m"
-RESNET = "resnet50.a1_in1k"
-SWIN = "swin_tiny_patch4_window7_224.ms_in1k"
-PAPER_VIEWS = ["resnet152.a1_in1k", "vit_base_patch16_224.augreg2_in21k_ft_in1k", SWIN]
+from hexalens.profiles import PROFILES, Device
 
 BATCH_SIZES = {"cpu": 8, "cuda": 128}
-
-PROFILES: dict[str, dict[str, Any]] = {
-    "default": {
-        "cams.views": [RESNET, DINO, SWIN],
-        "select.net": False,
-        "regions.mode": "crop",
-        "regions.views": [DINO_B],
-        "finetune.view": None,
-        "svm.whole_photo": True,
-    },
-    "fast": {
-        "cams.views": [DINO],
-        "select.net": False,
-        "regions.mode": "pool",
-        "regions.views": [DINO],
-        "finetune.view": None,
-        "svm.whole_photo": True,
-    },
-    "paper": {
-        "cams.views": PAPER_VIEWS,
-        "select.net": True,
-        "regions.mode": "mask",
-        "regions.views": PAPER_VIEWS,
-        "finetune.view": None,
-        "svm.whole_photo": False,
-    },
-    "tuned": {
-        "cams.views": [DINO],
-        "select.net": False,
-        "regions.mode": "crop",
-        "regions.views": [DINO_B],
-        "finetune.view": DINO_B,
-        "svm.whole_photo": False,
-    },
-}
 
 
 def _listed(value: object) -> object:
@@ -196,7 +156,7 @@ class RegistrySettings(Section):
 class Params(Section):
     format: Literal[1]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
-    device: Literal["auto", "cpu", "cuda"]
+    device: Device
     ray: Annotated[str, Field(min_length=1)] | None
     data: Data
     split: Split

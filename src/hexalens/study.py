@@ -15,7 +15,8 @@ from hexalens.data.tables import NO_RENAMES, Renames
 from hexalens.data.voc import read_box_table
 from hexalens.errors import HexalensError, InputError
 from hexalens.fingerprints import PACKAGE
-from hexalens.params import PROFILES, read_params, set_params
+from hexalens.params import read_params, set_params
+from hexalens.profiles import PROFILES, Profile
 from hexalens.progress import say
 from hexalens.stages import files
 from hexalens.turns import turn
@@ -37,7 +38,7 @@ def init_study(
     folder: Path,
     sources: Sequence[Path],
     boxes: Path | None,
-    profile: str | None,
+    profile: Profile | None,
     in_place: bool,
     renames: Renames = NO_RENAMES,
 ) -> None:
@@ -70,7 +71,7 @@ def init_study(
         else:
             write_sample(data)
         if box_tables:
-            copy_tables(box_tables, data / BOXES, masks=True)
+            copy_tables(box_tables, data / BOXES)
         if settings:
             set_params(folder / files.PARAMS, settings)
         _start_versioning(folder)

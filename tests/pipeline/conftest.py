@@ -26,7 +26,8 @@ from playwright.sync_api import sync_playwright
 from hexalens.data.drawings import draw_insect
 from hexalens.orchestration.processes import running
 from hexalens.orchestration.servers import free_port
-from hexalens.params import DINO, set_params
+from hexalens.params import set_params
+from hexalens.profiles import DINO
 from hexalens.tracking.registry import Registry
 
 REPOSITORY = Path(__file__).parents[2]

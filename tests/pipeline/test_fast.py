@@ -16,7 +16,7 @@ from PIL import Image
 import hexalens
 from hexalens.data.drawings import draw_insect
 from hexalens.data.media import digest_of, visible_files
-from hexalens.params import PROFILES
+from hexalens.profiles import PROFILES
 
 WASP = "data/photos/wasp/0-0.jpg"
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
 
-from hexalens.params import DINO
+from hexalens.profiles import DINO
 
 RESNET = "resnet18.a1_in1k"
 

@@ -11,7 +11,8 @@ import torch
 
 from hexalens.data.sample import FOLDER, write_sample
 from hexalens.model.predictor import Model
-from hexalens.params import DINO, RESNET, read_params, set_params
+from hexalens.params import read_params, set_params
+from hexalens.profiles import DINO, RESNET
 from hexalens.stages import STAGES
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from hexalens.errors import InputError
-from hexalens.params import PROFILES, read_params, set_params
+from hexalens.params import read_params, set_params
+from hexalens.profiles import PROFILES
 
 SHIPPED = Path(__file__).parents[2] / "params.yaml"
 

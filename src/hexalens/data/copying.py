@@ -11,7 +11,7 @@ from pathlib import Path
 from hexalens.data.amendments import is_amendment
 from hexalens.data.media import visible_files
 from hexalens.data.sources import BOXES, annotated_by, tables_in
-from hexalens.data.tables import NO_RENAMES, Renames, Row, Table, read_table
+from hexalens.data.tables import NO_RENAMES, Renames, Table, read_table
 from hexalens.progress import say, track
 
 
@@ -38,20 +38,9 @@ def copy_source(source: Path, data: Path, renames: Renames = NO_RENAMES) -> Path
         return draft.rename(target)
 
 
-def copy_tables(
-    tables: list[Table], target: Path, beside: Iterable[Path] = (), masks: bool = False
-) -> None:
+def copy_tables(tables: list[Table], target: Path, beside: Iterable[Path] = ()) -> None:
     """The files keep their places among themselves, and each table's copy points to them."""
-
-    def named_in(table: Table, row: Row) -> dict[str, Path]:
-        mask = masks and table.mask(row)
-        return {column: path for column, _, path in table.files(row)} | (
-            {"mask": mask} if mask else {}
-        )
-
-    named = [
-        path for table in tables for row in table.rows for path in named_in(table, row).values()
-    ]
+    named = [path for table in tables for row in table.rows for path in table.paths(row).values()]
     paths = {_absolute(path) for path in [*named, *beside] if path.is_file()}
     paths -= {_absolute(table.path) for table in tables}
     root = Path(os.path.commonpath([_absolute(tables[0].path).parent, *paths]))
@@ -66,7 +55,7 @@ def copy_tables(
             writer.writerow(table.header)
             for row in table.rows:
                 cells = list(row.cells)
-                for column, path in named_in(table, row).items():
+                for column, path in table.paths(row).items():
                     if _absolute(path) in paths:
                         cells[table.columns[column]] = _absolute(path).relative_to(root).as_posix()
                 writer.writerow(cells)

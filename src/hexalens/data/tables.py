@@ -129,6 +129,11 @@ class Table:
         """The picture of the insect's outline that a row of boxes may name."""
         return self._find(row, text) if (text := self.cell(row, "mask")) else None
 
+    def paths(self, row: Row) -> dict[str, Path]:
+        """By column, all that a row names: its files, and its mask."""
+        found = {column: path for column, _, path in self.files(row)}
+        return found | ({"mask": mask} if (mask := self.mask(row)) else {})
+
     def _find(self, row: Row, text: str) -> Path:
         """Paths start at the table's folder; a bare name may lie in any folder below it."""
         path = self.path.parent / text.replace("\\", "/")

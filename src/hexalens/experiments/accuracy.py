@@ -17,15 +17,13 @@ from hexalens.data.shots import Shot
 from hexalens.data.splits import clusters_of
 from hexalens.evaluate.gallery import short_names
 from hexalens.evaluate.intervals import Samples
-from hexalens.evaluate.localisation import localisation
 from hexalens.experiments.bench import Bench, UnsuitedError
-from hexalens.model.predictor import spread_over
-from hexalens.params import DINO
 from hexalens.photo.regions import key_cells, show_region
 from hexalens.photo.selection import fuse
+from hexalens.profiles import DINO
 from hexalens.progress import track
 from hexalens.stages import files
-from hexalens.stages.boxed import SHAPE, boxed_photos, photo_maps
+from hexalens.stages.boxed import boxed_photos, locator_scores, photo_maps
 from hexalens.stages.passes import dino_arrays
 from hexalens.stages.regions import describe_regions
 
@@ -46,8 +44,7 @@ def views(bench: Bench) -> Samples:
         if cases:
             maps = [torch.from_numpy(np.stack(locators[names[view]])) for view in chosen]
             fused = fuse(maps, params.select.shared, params.select.disputed).numpy()
-            found = localisation([spread_over(heat, SHAPE) for heat in fused], truths)
-            measures |= {name: found[name] for name in ("heat_in_boxes", "box_iou")}
+            measures |= locator_scores(fused, truths)
         samples[" + ".join(names[view] for view in chosen)] = measures
     return samples
 

@@ -19,7 +19,7 @@ from hexalens.model.predictor import spread_over
 from hexalens.params import CamMethod
 from hexalens.photo.augmentation import AUGMENTATIONS, augment
 from hexalens.photo.selection import GRID, fuse, selection_net
-from hexalens.stages.boxed import SHAPE, boxed_photos
+from hexalens.stages.boxed import SHAPE, boxed_photos, locator_scores
 from hexalens.stages.passes import view_shelf
 from hexalens.stages.select import net_weights
 
@@ -53,8 +53,7 @@ def selection(bench: Bench) -> Samples:
             fused = fuse(views, *weights, through).numpy()
             samples[name] = {"SF": spatial_frequency(fused), "AG": average_gradient(fused)}
             if truths:
-                found = localisation([spread_over(heat, SHAPE) for heat in fused], truths)
-                samples[name] |= {key: np.array(found[key]) for key in ("heat_in_boxes", "box_iou")}
+                samples[name] |= locator_scores(fused, truths)
     return samples
 
 

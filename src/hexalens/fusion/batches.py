@@ -11,7 +11,6 @@ from torch import Tensor
 
 from hexalens.fusion.adapters import PHOTO_GRID, sketch
 from hexalens.fusion.floor import Evidence, Witness, trust, weighed
-from hexalens.fusion.net import FusionConfig
 from hexalens.fusion.pairs import MISSING, pair_up
 from hexalens.progress import track
 from hexalens.sound.augment import augment
@@ -54,14 +53,6 @@ class Split:
     """Photo and recording numbers that are of one individual."""
 
 
-def score_sounds(
-    classifier: SoundClassifier, windows: Sequence[Windows], labels: NDArray[Any]
-) -> Scores:
-    """Scores for recordings that the classifier was not trained on."""
-    heard = [(h.logits, h.familiarity) for h in map(classifier.hear, windows)]
-    return Scores(labels, np.array([h[0] for h in heard]), np.array([h[1] for h in heard]))
-
-
 @dataclass(frozen=True)
 class Batch:
     """Observations with both modalities come first on each side, in the same order."""
@@ -85,21 +76,27 @@ class Rows:
     """A split made ready for the net, with a row for each photo and each window."""
 
     def __init__(
-        self, split: Split, classifier: SoundClassifier, config: FusionConfig, windows_each: int
+        self,
+        split: Split,
+        classifier: SoundClassifier,
+        classes: int,
+        sound: Witness,
+        photo: Witness | None,
+        windows_each: int,
     ) -> None:
         self.device = classifier.centre.device
         self.tokens = np.zeros((0, 1, *PHOTO_GRID)) if split.tokens is None else split.tokens
         photos = split.photos or Scores(np.zeros(0), np.zeros(0), np.zeros(0))
         self.photo_labels = np.asarray(photos.labels, np.int64)
-        self.photo_evidence = photos.evidence(config.photo or config.sound, config.classes)
+        self.photo_evidence = photos.evidence(photo or sound, classes)
 
         self.recordings, *self.sounds = _explain_windows(split, classifier, windows_each)
         self.sound_labels = np.asarray(split.sounds.labels, np.int64)[self.recordings.numpy()]
-        self.sound_evidence = split.sounds.evidence(config.sound, config.classes)[self.recordings]
+        self.sound_evidence = split.sounds.evidence(sound, classes)[self.recordings]
 
         partners = np.full(len(split.windows), MISSING)
-        for photo, recording in split.real_pairs:
-            partners[recording] = photo
+        for partner, recording in split.real_pairs:
+            partners[recording] = partner
         self.partners = partners[self.recordings.numpy()]
 
     def observations(self, rng: np.random.Generator) -> NDArray[np.int64]:

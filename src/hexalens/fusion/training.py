@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,17 +52,14 @@ class Trainer:
         device: torch.device,
     ) -> None:
         self.device = device
-        self._config = config = FusionConfig(
-            classes=classes,
-            sound=train.sounds.witness(),
-            photo=train.photos.witness() if train.photos and len(train.photos.labels) else None,
-            token_channels=0 if train.tokens is None else train.tokens.shape[1],
-            top_k=0,  # Each training sets these two.
-            channel_budget=0,
-        )
+        sound = train.sounds.witness()
+        photo = train.photos.witness() if train.photos and len(train.photos.labels) else None
+        channels = 0 if train.tokens is None else train.tokens.shape[1]
+        self._config = partial(FusionConfig, classes, sound, photo, channels)
         classifier = SoundClassifier(classifier.front_end, classifier.state_dict()).to(device)
-        self._rows = Rows(train, classifier, config, max(_MOST_WINDOWS // len(train.windows), 1))
-        self._held_out = Rows(validation, classifier, config, windows_each=1)
+        rows = partial(Rows, classifier=classifier, classes=classes, sound=sound, photo=photo)
+        self._rows = rows(train, windows_each=max(_MOST_WINDOWS // len(train.windows), 1))
+        self._held_out = rows(validation, windows_each=1)
 
     def train(self, settings: FusionSettings, checkpoint: Path) -> TrainedFusion:
         """Train, or go on from `checkpoint` if it is of the same data and settings.
@@ -69,7 +67,7 @@ class Trainer:
         With no validation rows every epoch runs, the last is kept, and the residual is not.
         """
         rows, held_out = self._rows, self._held_out
-        config = replace(self._config, top_k=settings.top_k, channel_budget=settings.channel_budget)
+        config = self._config(settings.top_k, settings.channel_budget)
         confusion = _confusion(rows, config).to(self.device)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(settings.seed)

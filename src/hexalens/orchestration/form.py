@@ -1,16 +1,17 @@
 """The run form of the Prefect UI."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from hexalens.params import CamMethod, Count, Positive, RegionMode, Share, Weight
+from hexalens.profiles import Device, Profile
 
 Changes = TypedDict(
     "Changes",
     {
-        "profile": Annotated[Literal["default", "fast", "paper", "tuned"], Field(title="Profile")],
+        "profile": Annotated[Profile, Field(title="Profile")],
         "svm.C": Annotated[Positive | list[Positive], Field(title="SVM: C")],
         "cams.method": Annotated[CamMethod, Field(title="CAM method")],
         "regions.mode": Annotated[RegionMode, Field(title="Key region")],
@@ -21,7 +22,7 @@ Changes = TypedDict(
         "eam.mu2": Annotated[Weight, Field(title="EAM: mu2, on L_align")],
         "eam.mu3": Annotated[Weight, Field(title="EAM: mu3, on R_gate")],
         "seed": Annotated[int, Field(ge=0, title="Seed")],
-        "device": Annotated[Literal["auto", "cpu", "cuda"], Field(title="Device")],
+        "device": Annotated[Device, Field(title="Device")],
     },
     total=False,
 )

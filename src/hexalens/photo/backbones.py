@@ -36,16 +36,15 @@ class Pass(NamedTuple):
         return Pass(*(tensor.detach() for tensor in self))
 
 
-class Backbone(nn.Module):
-    """A frozen timm model. Subclasses say where each family is cut."""
+class Network(nn.Module):
+    """A timm model, and the scaling that it expects of its input."""
 
     mean: Tensor
     std: Tensor
 
     def __init__(self, model: Any) -> None:
         super().__init__()
-        self.model = model.eval().requires_grad_(False)
-        self.has_head: bool = model.num_classes > 0
+        self.model = model.eval()
         for name in ("mean", "std"):
             self.register_buffer(name, torch.tensor(model.pretrained_cfg[name]).view(3, 1, 1))
 
@@ -55,6 +54,14 @@ class Backbone(nn.Module):
 
     def scale(self, batch: Tensor) -> Tensor:
         return (batch.float().permute(0, 3, 1, 2) / 255 - self.mean) / self.std
+
+
+class Backbone(Network):
+    """A frozen timm model. Subclasses say where each family is cut."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model.requires_grad_(False))
+        self.has_head: bool = model.num_classes > 0
 
     def forward(self, images: Tensor) -> Tensor:
         return self.classify(self.tail(self.trunk(images)).feature)
@@ -216,8 +223,11 @@ def load_backbone(name: str, device: torch.device, weights: Path | None = None) 
     return cut(model).to(device)
 
 
-def save_weights(name: str, path: Path) -> dict[str, list[float]]:
-    """Write the published weights; return the mean and spread that they expect of the input."""
-    model = create_model(name, pretrained=True)
+def save_weights(model: nn.Module, path: Path) -> None:
     save_file({key: value.contiguous() for key, value in model.state_dict().items()}, path)
-    return {key: list(model.pretrained_cfg[key]) for key in ("mean", "std")}
+
+
+def scaling_of(name: str) -> dict[str, list[float]]:
+    """The `mean` and `std` that published weights expect of their input."""
+    config = timm.get_pretrained_cfg(name)
+    return {key: list(getattr(config, key)) for key in ("mean", "std")}

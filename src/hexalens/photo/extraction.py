@@ -15,7 +15,7 @@ from hexalens.device import Halving, batch_size, pick_device, to_records
 from hexalens.photo.augmentation import augment
 from hexalens.photo.backbones import load_backbone
 from hexalens.photo.cams import locate
-from hexalens.photo.pixels import squash
+from hexalens.photo.pixels import WHOLE, Box, squash
 from hexalens.photo.regions import show_region
 from hexalens.store import Record
 
@@ -37,7 +37,7 @@ def extract_views(
         extra = {"tokens": backbone.tokens(seen.hidden).half()} if tokens else {}
         return to_records({"feature": seen.feature, "map": maps, **extra})
 
-    return _run(step, lambda shot: squash(_read(shot)), shots, device)
+    return _run(step, shot_pixels, shots, device)
 
 
 def extract_regions(
@@ -52,6 +52,10 @@ def extract_regions(
         return to_records({"feature": backbone.tail(hidden).feature})
 
     return _run(step, lambda shot: show_region(_read(shot), shot.cells, mode)[0], shots, device)
+
+
+def shot_pixels(shot: Shot, box: Box = WHOLE) -> Pixels:
+    return squash(_read(shot), box)
 
 
 def _read(shot: Shot) -> Image.Image:

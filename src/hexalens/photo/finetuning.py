@@ -17,11 +17,11 @@ from torch.nn import functional
 from hexalens.checkpoint import Run
 from hexalens.data.prefetch import prefetch
 from hexalens.data.shots import Shot
-from hexalens.device import batch_size, pixel_batch, send
+from hexalens.device import batch_size, send
 from hexalens.errors import HexalensError
 from hexalens.params import Finetune
-from hexalens.photo.augmentation import augment
-from hexalens.photo.pixels import squash
+from hexalens.photo.backbones import Network
+from hexalens.photo.extraction import shot_pixels
 from hexalens.progress import say, track
 
 _LAYER_DECAY = 0.8
@@ -34,32 +34,25 @@ _SMALLEST_CROP = 0.6
 Labelled = tuple[Sequence[Shot], NDArray[Any]]
 
 
-class Tunable(nn.Module):
+class Tunable(Network):
     """A timm model and a head for the study's classes. Batch norms keep their statistics."""
 
-    mean: Tensor
-    std: Tensor
-
     def __init__(self, model: Any, classes: int) -> None:
-        super().__init__()
-        self.model, self.head = model, nn.Linear(model.num_features, classes)
+        super().__init__(model)
+        self.head = nn.Linear(model.num_features, classes)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
-        for name in ("mean", "std"):
-            self.register_buffer(name, torch.tensor(model.pretrained_cfg[name]).view(3, 1, 1))
-        self.eval()
 
     def forward(self, pixels: Sequence[NDArray[np.uint8]]) -> Tensor:
         """The features, on which `head` answers."""
-        device = self.mean.device
-        images = (pixel_batch(pixels, device).permute(0, 3, 1, 2) / 255 - self.mean) / self.std
-        with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
+        images = self.images(pixels)
+        with torch.autocast("cuda", torch.float16, enabled=images.is_cuda):
             cells = self.model.forward_features(images)
             return self.model.forward_head(cells, pre_logits=True).float()
 
     @torch.no_grad()
     def features(self, shots: Sequence[Shot]) -> Tensor:
-        batches = prefetch(_pixels, shots, batch_size(self.mean.device))
+        batches = prefetch(shot_pixels, shots, batch_size(self.mean.device))
         return torch.cat([self(b) for b in track(batches, "Describing", len(shots), size=len)])
 
     @torch.no_grad()
@@ -144,14 +137,10 @@ def _train_epoch(
         yield loss.detach()
 
 
-def _pixels(shot: Shot) -> NDArray[np.uint8]:
-    return squash(augment(shot.read(), shot.recipe))
-
-
 def _jittered(shots: Sequence[Shot], seeds: list[int], row: int) -> NDArray[np.uint8]:
     """A random crop, mirrored half of the time."""
     random, shot = np.random.default_rng([*seeds, row]), shots[row]
     width, height = random.uniform(_SMALLEST_CROP, 1, 2)
     left, top = random.uniform(0, [1 - width, 1 - height])
-    pixels = squash(augment(shot.read(), shot.recipe), (left, top, left + width, top + height))
+    pixels = shot_pixels(shot, (left, top, left + width, top + height))
     return pixels[:, ::-1] if random.random() < 0.5 else pixels

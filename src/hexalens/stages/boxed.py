@@ -1,13 +1,14 @@
 """The photos that have boxes, and a model's maps of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hexalens.data.tables import CORNERS
 from hexalens.evaluate.gallery import short_names
-from hexalens.evaluate.localisation import Heat, Truth, baselines
+from hexalens.evaluate.localisation import Heat, Truth, baselines, localisation
 from hexalens.model.predictor import Model, spread_over
 from hexalens.photo.pixels import SIDE
 from hexalens.stages import files
@@ -39,3 +40,9 @@ def photo_maps(model: Model, cases: Sequence[Case]) -> dict[str, list[Heat]]:
         for view, name in names.items():
             maps[name].append(spread_over(sight[f"map {view}"], SHAPE))
     return maps | baselines([SHAPE] * len(cases))
+
+
+def locator_scores(maps: Iterable[Heat], truths: Sequence[Truth]) -> dict[str, Any]:
+    """The two headline scores, of maps at a grid of their own."""
+    found = localisation([spread_over(heat, SHAPE) for heat in maps], truths)
+    return {name: np.array(found[name]) for name in ("heat_in_boxes", "box_iou")}

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from hexalens.errors import InputError
 from hexalens.fingerprints import fingerprint
-from hexalens.params import PROFILES, Data, Params
+from hexalens.params import Data, Params
+from hexalens.profiles import PROFILES
 from hexalens.stages import STAGES, files
 
 

@@ -14,16 +14,15 @@ _ONE_SPARED_IN = 10
 
 def run(params: Params) -> None:
     rows, view = pd.read_parquet(files.SHOT_LABELS), params.finetune.view
-    files.fresh(files.FINETUNE, unused=rows.empty or not view)
+    for folder in (files.FINETUNE, files.FINETUNE_CURVES.parent):
+        files.fresh(folder, unused=rows.empty or not view)
     if len(rows) and view:
         _train(rows, view, params)
 
 
 def _train(rows: pd.DataFrame, view: str, params: Params) -> None:
-    from safetensors.torch import save_file
-
     from hexalens.device import pick_device
-    from hexalens.photo.backbones import create_model
+    from hexalens.photo.backbones import create_model, save_weights
     from hexalens.photo.finetuning import Tunable, finetune
 
     shots, classes = np.array(read_shots()), sorted(set(rows["label"][rows["split"] == "train"]))
@@ -44,7 +43,7 @@ def _train(rows: pd.DataFrame, view: str, params: Params) -> None:
     )
     np.save(files.FINETUNE / "features.npy", net.features(shots.tolist()).cpu().numpy())
     np.save(files.FINETUNE / "learnt.npy", learnt)
-    weights = {name: tensor.contiguous() for name, tensor in net.model.state_dict().items()}
-    save_file(weights, files.FINETUNE / "weights.safetensors")
-    files.write_json(files.FINETUNE / "curves.json", curves)
+    save_weights(net.model, files.FINETUNE / "weights.safetensors")
+    named = [{f"finetune/{name}": value for name, value in epoch.items()} for epoch in curves]
+    files.write_json(files.FINETUNE_CURVES, named)
     files.FINETUNE_CHECKPOINT.unlink()

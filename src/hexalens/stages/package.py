@@ -23,7 +23,8 @@ from hexalens.model.manifest import (
     Preprocessing,
     SoundPart,
 )
-from hexalens.params import DINO, Answers, Params
+from hexalens.params import Answers, Params
+from hexalens.profiles import DINO
 from hexalens.stages import files
 from hexalens.stages.excerpts import FRONT_END
 from hexalens.stages.held_out import HeldOut
@@ -55,7 +56,7 @@ def run(params: Params) -> None:
 
 def photo_part(folder: Path, params: Params, token_view: str | None) -> PhotoPart:
     """Write the photo half to `folder`, as PyTorch runs it."""
-    from hexalens.photo.backbones import save_weights
+    from hexalens.photo.backbones import create_model, save_weights, scaling_of
     from hexalens.photo.pixels import SIDE
 
     tuned = params.finetune.view and params.finetune.view + TUNED
@@ -63,9 +64,11 @@ def photo_part(folder: Path, params: Params, token_view: str | None) -> PhotoPar
     backbones = {}
     for view in dict.fromkeys(views):
         path = _place(folder / manifest.backbone_file(view))
-        backbones[view] = Preprocessing(side=SIDE, **save_weights(view.removesuffix(TUNED), path))
         if view == tuned:
             shutil.copyfile(files.FINETUNE / "weights.safetensors", path)
+        else:
+            save_weights(create_model(view, pretrained=True), path)
+        backbones[view] = Preprocessing(side=SIDE, **scaling_of(view.removesuffix(TUNED)))
     shutil.copyfile(files.SVM / "svm.safetensors", folder / manifest.SVM_FILE)
     if params.select.net:
         shutil.copyfile(files.SELECT / "net.safetensors", folder / manifest.NET_FILE)

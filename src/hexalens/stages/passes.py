@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hexalens.data.shots import Shot
-from hexalens.params import DINO, Params
+from hexalens.params import Params
+from hexalens.profiles import DINO
 from hexalens.stages import files
 from hexalens.stages.shards import shardable
 from hexalens.store import Record, Shelf

@@ -101,6 +101,7 @@ def _record(params: Params, trial: bool) -> RunRecord:
             files.AUDIT,
             files.HEATMAPS,
             files.CURVES.parent,
+            files.FINETUNE_CURVES.parent,
         ],
         model=files.MODEL,
     )

@@ -20,7 +20,6 @@ def run(params: Params) -> None:
 def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
     from safetensors.torch import save_file
 
-    from hexalens.fusion.batches import score_sounds
     from hexalens.sound.training import fit_sound
 
     classes = files.read_json(files.CLASSES)
@@ -37,7 +36,9 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
     save_file(fitted.classifier.state_dict(), files.SOUND / "classifier.safetensors")
     shutil.copyfile(files.SPECTROGRAMS / FRONT_END, files.SOUND / FRONT_END)
 
-    heard = score_sounds(fitted.classifier, StoredWindows(rest["id"]), rest["label"].to_numpy())
-    validation = heard.logits, heard.familiarity
+    heard = [
+        (h.logits, h.familiarity) for h in map(fitted.classifier.hear, StoredWindows(rest["id"]))
+    ]
+    validation = [logits for logits, _ in heard], [familiarity for _, familiarity in heard]
     accuracies = save_held_out(files.SOUND, rows, classes["sound"], fitted, validation)
     return {"ridge": fitted.ridge} | accuracies

@@ -6,7 +6,7 @@ import torch
 
 from hexalens.data.recordings import Recording
 from hexalens.data.songs import synthesize
-from hexalens.fusion.batches import Scores, Split, score_sounds
+from hexalens.fusion.batches import Scores, Split
 from hexalens.fusion.settings import FusionSettings
 from hexalens.fusion.training import Trainer
 from hexalens.sound.classifier import SoundClassifier
@@ -59,7 +59,11 @@ def make_study():
     def make(photo_species=range(8), held_out=2):
         rng = np.random.default_rng(1)
         unseen = windows[60:][: 6 * held_out]
-        heard = score_sounds(fitted.classifier, unseen, labels[: len(unseen)])
+        hearings = list(map(fitted.classifier.hear, unseen))
+        scores = (
+            np.array([getattr(h, name) for h in hearings]) for name in ("logits", "familiarity")
+        )
+        heard = Scores(labels[: len(unseen)], *scores)
         train = Split(windows[:60], trained, *photos_of(photo_species, 10, rng))
         validation = Split(unseen, heard, *photos_of(photo_species, held_out, rng))
         return Study(fitted.classifier, train, validation)

@@ -27,7 +27,8 @@ PARTS = (
 
 @pytest.fixture(scope="module")
 def batch(study, trained):
-    rows = Rows(study.validation, study.classifier, trained.net.config, windows_each=1)
+    config = trained.net.config
+    rows = Rows(study.validation, study.classifier, config.classes, config.sound, config.photo, 1)
     return rows.batch(rows.observations(np.random.default_rng(0)))
 
 
