@@ -48,6 +48,8 @@ def test_a_champion_is_won_on_validation_and_can_be_pinned_compared_and_exported
     assert "This is version 2. It is @champion" in said
     new, old, files = map(int, re.search(r"photo (\d+) against (\d+) of (\d+)", said).groups())
     assert old < new <= files, "the class that version 1 lacks counts against it"
+    assert new == round(study.json("reports/svm.json")["val_accuracy"] * files)
+    assert "to compute" not in said[said.index("against the champion") :]
     assert "It is @champion" in (study / "reports/report.html").read_text()
     assert hexalens.load(study.folder).name == "hexalens/2"
 

@@ -4,7 +4,7 @@ What it sees and hears in them is stored for as long as it looks and listens the
 new classifier is scored without running a backbone again.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,10 +67,19 @@ def cases_by_input(rows: pd.DataFrame, seed: int) -> dict[str, list[Case]]:
 
 
 def answer_cases(
-    model: Model, cases: Sequence[Case], *, maps: bool, exact: bool = False
+    model: Model,
+    cases: Sequence[Case],
+    *,
+    maps: bool,
+    exact: bool = False,
+    seen: Mapping[str, Record] | None = None,
 ) -> Iterator[tuple[Observation, Answer]]:
+    """`seen` has the sight of each photo by its id, where the caller has those already."""
     photos, sounds = [c.photo for c in cases if c.photo], [c.sound for c in cases if c.sound]
-    sights = sights_of(model, [Shot.of(row) for row in photos], explainable=maps)
+    if seen:
+        sights: Iterator[Record] = (seen[row.id] for row in photos)
+    else:
+        sights = sights_of(model, [Shot.of(row) for row in photos], explainable=maps)
     excerpts = excerpts_of(model, sounds)
     observations = (
         Observation(c.photo and next(sights), c.sound and next(excerpts)) for c in cases
@@ -86,14 +95,18 @@ def sights_of(
         for photos in prefetch(lambda shot: shot.read(), missing, model.batch_size):
             yield model.photo.look(photos, explainable)
 
-    files = model.manifest.files
-    weights = [files[name] for name in files if name.startswith("photo/") and name != SVM_FILE]
     title = title or ("Photos to explain" if explainable else "Photos to score")
     code = [fingerprint(module) for module in ("data.shots", "model.exported")]
-    looking = model.photo.looking.model_dump()
-    shelf = Shelf(title, "model.seeing", code, looking, weights, explainable)
+    shelf = Shelf(title, "model.seeing", code, way_of_seeing(model), explainable)
     shelf.fill({shot.key: shot for shot in shots}, compute)
     yield from shelf.read(shot.key for shot in shots)
+
+
+def way_of_seeing(model: Model) -> object:
+    """Equal for models that get the same sights from the same photos."""
+    files, photo = model.manifest.files, model.manifest.photo
+    weights = [files[name] for name in files if name.startswith("photo/") and name != SVM_FILE]
+    return photo and (photo.looking.model_dump(), weights)
 
 
 def excerpts_of(model: Model, rows: list[Any]) -> Iterator[Excerpt]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from hexalens.data.classes import class_key
@@ -9,7 +10,8 @@ from hexalens.model.manifest import TRAINED_ON
 from hexalens.model.predictor import Model
 from hexalens.params import Params
 from hexalens.stages import files
-from hexalens.stages.cases import Case, answer_cases, cases_by_input
+from hexalens.stages.cases import Case, answer_cases, cases_by_input, way_of_seeing
+from hexalens.store import Record
 
 
 def contest(challenger: Path, champion: Path, params: Params) -> tuple[bool, str]:
@@ -22,11 +24,14 @@ def contest(challenger: Path, champion: Path, params: Params) -> tuple[bool, str
     if missing := sorted(set(rows["modality"]) - set(inputs)):
         return False, f"there is no validation {missing[0]} that neither model trained on"
 
-    def right_answers(folder: Path) -> dict[str, int]:
-        model = Model(folder, params.device)
-        return {kind: _right(model, cases) for kind, cases in inputs.items()}
+    models = [Model(folder, params.device) for folder in (challenger, champion)]
+    seen = _seen_in_training(models[0], params)
 
-    new, old = right_answers(challenger), right_answers(champion)
+    def right_answers(model: Model) -> dict[str, int]:
+        own = seen if way_of_seeing(model) == way_of_seeing(models[0]) else {}
+        return {kind: _right(model, cases, own) for kind, cases in inputs.items()}
+
+    new, old = map(right_answers, models)
     scores = "; ".join(
         f"{kind} {new[kind]} against {old[kind]} of {len(cases)}" for kind, cases in inputs.items()
     )
@@ -37,9 +42,25 @@ def contest(challenger: Path, champion: Path, params: Params) -> tuple[bool, str
     return wins, f"it {verdict} on the validation files that neither trained on (right: {scores})"
 
 
-def _right(model: Model, cases: list[Case]) -> int:
+def _seen_in_training(model: Model, params: Params) -> dict[str, Record]:
+    """This run's sight of each validation photo. An exported graph sees a little differently."""
+    part = model.manifest.photo
+    if not part or part.runtime != "torch":
+        return {}
+    photos = pd.read_parquet(files.PHOTOS).query("split == 'val'")
+    blocks = [np.load(path, mmap_mode="r")[photos.index] for path in files.feature_blocks(params)]
+    arrays = {"features": np.concatenate(blocks, axis=1)}
+    if part.looking.token_view:
+        arrays["tokens"] = np.load(files.TOKENS, mmap_mode="r")[photos.index]
+    return {
+        key: {name: array[row] for name, array in arrays.items()}
+        for row, key in enumerate(photos["id"])
+    }
+
+
+def _right(model: Model, cases: list[Case], seen: dict[str, Record]) -> int:
     """A class or a modality that the model lacks counts against it."""
     if not all(getattr(model.manifest, row.modality) for row in cases[0].rows):
         return 0
-    answered = zip(cases, answer_cases(model, cases, maps=False), strict=True)
+    answered = zip(cases, answer_cases(model, cases, maps=False, seen=seen), strict=True)
     return sum(class_key(answer.label) == class_key(case.label) for case, (_, answer) in answered)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hexalens.drafts import write_whole
+from hexalens.params import Params
 
 PARAMS = Path("params.yaml")
 DATA = Path("data")
@@ -70,6 +71,14 @@ PREDICTIONS = REPORTS / "predictions.csv"
 HEATMAPS = REPORTS / "heatmaps"
 EXPERIMENTS = REPORTS / "experiments"
 PLOTS = REPORTS / "plots"
+
+
+def feature_blocks(params: Params) -> list[Path]:
+    """The SVM's input, as arrays with a row for each of `SHOTS`."""
+    whole = params.cams.views if params.svm.whole_photo else []
+    paths = [CAMS / view / "features.npy" for view in whole]
+    paths += [REGIONS / f"{view}.npy" for view in params.regions.views]
+    return paths + [FINETUNE / "features.npy"] * bool(params.finetune.view)
 
 
 def fresh(folder: Path, unused: bool = False) -> Path:

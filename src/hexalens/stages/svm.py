@@ -21,19 +21,16 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
 
     from hexalens.classify.training import fit_svm
 
-    whole = params.cams.views if params.svm.whole_photo else []
-    paths = [files.CAMS / view / "features.npy" for view in whole]
-    paths += [files.REGIONS / f"{view}.npy" for view in params.regions.views]
     fair = rows["original"].to_numpy()
     if params.finetune.view:
-        paths.append(files.FINETUNE / "features.npy")
         # A fold is no test of the photos that the backbone has learnt.
         fair = fair & ~np.load(files.FINETUNE / "learnt.npy")
-    blocks = [np.load(path, mmap_mode="r") for path in paths]
+    blocks = [np.load(path, mmap_mode="r") for path in files.feature_blocks(params)]
 
     doubted = (rows["split"] == OUTVOTED).to_numpy()
     rows = rows.replace({"split": {OUTVOTED: "train"}})
     train = (rows["split"] == "train").to_numpy()
+    whole = len(params.cams.views) if params.svm.whole_photo else 0
     classes, labels = np.unique(rows["label"][train].to_numpy(str), return_inverse=True)
     fitted = fit_svm(
         [block[train] for block in blocks],
@@ -46,7 +43,7 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
         seed=params.seed,
         doubted=doubted[train],
         # Pooled tokens are much alike for any insect, and would let strangers pass.
-        compared=len(whole) if params.regions.mode == "pool" else None,
+        compared=whole if params.regions.mode == "pool" else None,
     )
     save_file(fitted.svm.state_dict(), files.SVM / "svm.safetensors")
     files.write_json(files.SVM / "widths.json", fitted.svm.widths)
