@@ -52,7 +52,7 @@ regions:
   # The backbones that describe the key region.
   views: [vit_base_patch14_reg4_dinov2.lvd142m]
   # The key region is where the fused map, from 0 to 1, reaches this.
-  threshold: 0.5
+  threshold: 0.3
 
 finetune:
   # A backbone to train on your labels, as one more view of the whole photo. It wants a GPU.

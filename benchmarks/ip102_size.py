@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from PIL import Image
 
 from hexalens.data.ip102 import read_ip102
@@ -25,7 +26,8 @@ from hexalens.data.signatures import WIDTH
 from hexalens.data.sources import SYNTHETIC_MARK
 from hexalens.model.photo import PhotoModel
 from hexalens.params import read_params
-from hexalens.photo.backbones import create_model
+from hexalens.photo.backbones import create_model, cut
+from hexalens.photo.pixels import SIDE
 from hexalens.stages import files
 
 SHIPPED = Path(__file__).resolve().parent.parent / "params.yaml"
@@ -58,12 +60,15 @@ def look(model, photos, explainable, real=PhotoModel.look):
 
 def write_features(names):
     classes, first = pd.Index(names).get_indexer(pd.read_parquet(files.SHOT_LABELS)["label"]), 0
-    paths = [(view, files.CAMS / view / "features.npy") for view in params.cams.views]
-    for view, path in paths + [(v, files.REGIONS / f"{v}.npy") for v in params.regions.views]:
-        width = create_model(view, pretrained=False).num_features
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.save(path, features(classes, width, first))
-        first += width
+    folders = [files.CAMS / view for view in params.cams.views]
+    for folder in folders + [files.REGIONS / view for view in params.regions.views]:
+        backbone = cut(create_model(folder.name, pretrained=False))
+        seen = backbone.tail(backbone.trunk(torch.zeros(1, 3, SIDE, SIDE)))
+        folder.mkdir(parents=True)
+        for name, like in backbone.describe(seen).items():
+            drawn = features(classes, like.shape[1], first)
+            np.save(folder / f"{name}s.npy", drawn.astype(like.numpy().dtype))
+            first += like.shape[1]
     print(f"{len(classes)} rows of {first} synthetic features", flush=True)
 
 

@@ -66,7 +66,12 @@ class Shelf:
                 yield load(found.fetchone()[0])
 
     def stack(self, keys: Sequence[str], name: str) -> NDArray[Any]:
-        return np.stack([record[name] for record in self.read(keys)])
+        return self.stacks(keys, [name])[name]
+
+    def stacks(self, keys: Sequence[str], names: Sequence[str]) -> Record:
+        """An array with a row for each key, for those of `names` that the records have."""
+        rows = [{n: record[n] for n in names if n in record} for record in self.read(keys)]
+        return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
     def _key(self, key: str) -> bytes:
         return hashlib.sha256(f"{self._prefix}{key}".encode()).digest()

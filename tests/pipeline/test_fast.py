@@ -6,6 +6,7 @@ import resource
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 
 import httpx
 import numpy as np
@@ -16,7 +17,9 @@ from PIL import Image
 import hexalens
 from hexalens.data.drawings import draw_insect
 from hexalens.data.media import digest_of, visible_files
+from hexalens.params import read_params
 from hexalens.profiles import PROFILES
+from hexalens.stages.files import PARAMS, feature_blocks
 
 WASP = "data/photos/wasp/0-0.jpg"
 
@@ -70,10 +73,8 @@ def test_the_model_is_one_int8_graph_that_sees_what_training_saw(fast, model):
     assert [path.name for path in (model.folder / "photo").iterdir()] == ["model.onnx"]
     path = pd.read_parquet(fast / "work/shots.parquet")["path"][0]
     [sight] = model.photo.look([Image.open(fast / path)], explainable=False)
-    arrays = [
-        *fast.folder.glob("work/cams/*/features.npy"),
-        *fast.folder.glob("work/regions/*.npy"),
-    ]
+    with chdir(fast.folder):
+        arrays = [fast / file for file in feature_blocks(read_params(PARAMS))]
     trained_on = np.concatenate([np.load(file)[0] for file in arrays])
     assert np.corrcoef(sight["features"], trained_on)[0, 1] > 0.97
 

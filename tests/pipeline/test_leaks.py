@@ -51,12 +51,12 @@ def test_labels_change_no_map_feature_or_crop(trained, relabelled):
 
     work = studies[0].folder
     arrays = [p for d in ("cams", "select", "regions") for p in (work / "work" / d).rglob("*.npy")]
-    assert len(arrays) == 6
+    assert len(arrays) == 7
     for path in arrays:
         one, other = (of_originals(study, path.relative_to(work)) for study in studies)
         # Other copies make other batches, which may round the last digit differently.
         np.testing.assert_allclose(one, other, atol=1e-3, err_msg=path.name)
-    fused = [key_cells(of_originals(study, "work/select/maps.npy"), 0.5) for study in studies]
+    fused = [key_cells(of_originals(study, "work/select/maps.npy"), 0.3) for study in studies]
     one, other = ([crop_box(cells, (320, 256)) for cells in regions] for regions in fused)
     assert one == other
 

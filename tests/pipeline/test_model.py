@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+from contextlib import chdir
 
 import mlflow
 import numpy as np
@@ -13,6 +14,8 @@ from PIL import Image
 import hexalens
 from hexalens.data.drawings import draw_insect
 from hexalens.data.photos import read_photo
+from hexalens.params import read_params
+from hexalens.stages.files import PARAMS, feature_blocks
 from hexalens.tracking.registry import Registry
 
 
@@ -23,9 +26,8 @@ def model(trained):
 
 def assert_serves_its_training_features(study, model):
     shots = pd.read_parquet(study / "work/shots.parquet")[:4]
-    looking = model.photo.looking
-    files = [f"work/cams/{view}/features.npy" for view in looking.views if looking.whole_photo]
-    files += [f"work/regions/{view}.npy" for view in looking.region_views]
+    with chdir(study.folder):
+        files = feature_blocks(read_params(PARAMS))
     trained_on = np.concatenate([np.load(study / file)[:4] for file in files], axis=1)
     sights = model.photo.look([read_photo(study / path) for path in shots["path"]], False)
     np.testing.assert_allclose([sight["features"] for sight in sights], trained_on, atol=0.01)

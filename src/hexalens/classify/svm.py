@@ -16,8 +16,8 @@ def to_sphere(features: Tensor, centre: Tensor | float, widths: Sequence[int]) -
 
 
 def rbf(cosines: Tensor) -> Tensor:
-    """`exp(-|x - y|^2)` for points of unit length, from their cosines."""
-    return torch.exp(2 * cosines - 2)
+    """`exp(-|x - y|^2 / 2)` for points of unit length, from their cosines."""
+    return torch.exp(cosines - 1)
 
 
 def soften(scores: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """Fitting the photo classifier, with C chosen on out-of-fold scores."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from hexalens.classify.novelty import held_out_familiarity
 from hexalens.classify.svm import KernelSVM, rbf, soften, to_sphere
 from hexalens.progress import track
 
+_CHUNK = 4096
 _STRETCHES = (1, 2, 4, 8)
 """Of the scores before `soften`. The least leaves them nearly as they are."""
 
@@ -55,9 +56,8 @@ def fit_svm(
     blocks: one (row, feature) array per view; labels: class numbers, each one present
     """
     widths = [block.shape[1] for block in blocks]
-    features = torch.from_numpy(np.concatenate(blocks, axis=1, dtype=np.float32))
-    centre = features.mean(dim=0)
-    points = to_sphere(features, centre, widths)
+    centre = torch.from_numpy(np.concatenate([b.mean(axis=0, dtype=np.float64) for b in blocks]))
+    points = _by_chunks(lambda features: to_sphere(features, centre.float(), widths), blocks)
     chosen = choose_landmarks(labels, landmarks, seed)
     trusted = np.ones(len(labels), bool) if doubted is None else ~doubted
     sizes = np.bincount(labels, trusted).clip(1)
@@ -94,14 +94,14 @@ def fit_svm(
     del machine, points
     state = {
         "centre": centre,
-        "landmarks": features[chosen],
+        "landmarks": _rows(blocks, chosen),
         "weights": solution * stretch,
         "temperature": torch.tensor(temperature),
         "compared": torch.tensor(compared or len(widths)),
     }
     svm = KernelSVM(widths, state)
     group_of = torch.from_numpy(np.unique(groups, return_inverse=True)[1])
-    uncentred = svm.directions(features)
+    uncentred = _by_chunks(svm.directions, blocks)
     return FittedSVM(
         svm=svm,
         cost=cost,
@@ -110,6 +110,19 @@ def fit_svm(
         familiarity=held_out_familiarity(uncentred, group_of, uncentred[chosen], group_of[chosen]),
         loss_by_cost=losses,
     )
+
+
+def _rows(blocks: Sequence[NDArray[Any]], rows: Any) -> Tensor:
+    return torch.from_numpy(np.concatenate([b[rows] for b in blocks], axis=1, dtype=np.float32))
+
+
+def _by_chunks(change: Callable[[Tensor], Tensor], blocks: Sequence[NDArray[Any]]) -> Tensor:
+    """`change` of all rows, without its intermediate results at that size."""
+    changed = torch.empty(len(blocks[0]), change(_rows(blocks, [0])).shape[1])
+    for first in range(0, len(changed), _CHUNK):
+        part = slice(first, first + _CHUNK)
+        changed[part] = change(_rows(blocks, part))
+    return changed
 
 
 class _Calibration(NamedTuple):

@@ -39,7 +39,7 @@ def views(bench: Bench) -> Samples:
     samples = {}
     sizes = sorted({len(names), 2, 1}, reverse=True)
     for chosen in track([c for n in sizes for c in combinations(names, n)], "Sets of views"):
-        blocks = [np.load(files.CAMS / view / "features.npy")[rows.index] for view in chosen]
+        blocks = [np.load(files.CAMS / view / files.FEATURES)[rows.index] for view in chosen]
         measures = _out_of_fold(bench, rows, blocks)
         if cases:
             maps = [torch.from_numpy(np.stack(locators[names[view]])) for view in chosen]
@@ -61,7 +61,10 @@ def regions(bench: Bench) -> Samples:
         return np.asarray(masked.resize((_RAW_SIDE, _RAW_SIDE))).ravel()
 
     whole = dino_arrays(rows, "feature", params)
-    keyed = {m: describe_regions(shots, fused, DINO, m, params) for m in ("mask", "crop", "pool")}
+    keyed = {
+        m: describe_regions(shots, fused, DINO, m, params)["feature"]
+        for m in ("mask", "crop", "pool")
+    }
     pixels = track(prefetch(raw, range(len(shots)), 64), "Masking", len(shots), size=len)
     inputs = {
         "whole photo": [whole],

@@ -68,9 +68,11 @@ class PhotoModel:
 
 
 def explain(svm: KernelSVM, sights: Mapping[str, Tensor], classes: Tensor) -> Tensor:
-    """The SVM's gradient has a closed form, so this takes no backward pass."""
+    """The SVM's gradient has a closed form, so this takes no backward pass.
+
+    A covariance has no cells of its own, and no part in the map.
+    """
     gradients = svm.gradients(sights["features"], classes)
-    blocks = range(len(gradients))
-    return evidence_map(
-        [sights[f"cells {n}"] for n in blocks], gradients, [sights.get(f"box {n}") for n in blocks]
-    )
+    blocks = [n for n in range(len(gradients)) if f"cells {n}" in sights]
+    cells, boxes = [sights[f"cells {n}"] for n in blocks], [sights.get(f"box {n}") for n in blocks]
+    return evidence_map(cells, gradients[: len(blocks)], boxes)

@@ -22,7 +22,7 @@ from hexalens.photo.selection import fuse, selection_net
 class _Block(NamedTuple):
     """One view's part of the SVM's input, and where in each photo it came from, if not all."""
 
-    feature: Tensor
+    described: dict[str, Tensor]
     cells: Callable[[], Tensor]
     boxes: Sequence[Box] | None = None
 
@@ -70,9 +70,12 @@ class Seeing(nn.Module):
                 seen = self._pass(view, pixel_batch(shown, self.device))
                 blocks.append(self._block(view, seen, boxes))
         if looking.tuned_view:
-            blocks.append(self._block(looking.tuned_view, self._pass(looking.tuned_view, pixels)))
+            seen = self._pass(looking.tuned_view, pixels)
+            cells = partial(self.backbones[looking.tuned_view].cells, seen)
+            blocks.append(_Block({"feature": seen.feature}, cells))
 
-        sight = {"features": torch.cat([block.feature for block in blocks], dim=1)}
+        parts = [block.described.get(n) for n in ("feature", "covariance") for block in blocks]
+        sight = {"features": torch.cat([p.float() for p in parts if p is not None], dim=1)}
         if looking.token_view:
             sight["tokens"] = tokens(looking.token_view).half()
         if explainable:
@@ -88,8 +91,9 @@ class Seeing(nn.Module):
         return backbone.tail(backbone.trunk(backbone.scale(pixels)))
 
     def _block(self, view: str, seen: Pass, boxes: Sequence[Box] | None = None) -> _Block:
-        return _Block(seen.feature, partial(self.backbones[view].cells, seen), boxes)
+        backbone = self.backbones[view]
+        return _Block(backbone.describe(seen), partial(backbone.cells, seen), boxes)
 
 
 def _pooled(tokens: Tensor, weights: Tensor) -> _Block:
-    return _Block(pool(tokens, weights), lambda: tokens * weights[:, None])
+    return _Block({"feature": pool(tokens, weights)}, lambda: tokens * weights[:, None])

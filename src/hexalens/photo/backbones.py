@@ -21,6 +21,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from hexalens.device import fast_arithmetic, pixel_batch
 from hexalens.errors import HexalensError, PassingError
+from hexalens.photo.covariance import covariance
 from hexalens.photo.maps import normalise
 from hexalens.photo.pixels import SIDE, TOKEN_GRID
 
@@ -79,6 +80,10 @@ class Backbone(Network):
 
     def classify(self, feature: Tensor) -> Tensor:
         return self.model.get_classifier()(feature)
+
+    def describe(self, seen: Pass) -> dict[str, Tensor]:
+        """What the SVM gets of a pass: its `feature`, and from DINOv2 a `covariance`."""
+        return {"feature": seen.feature}
 
     def tokens(self, hidden: Tensor) -> Tensor:
         """The last layer's features: (batch, channel, TOKEN_GRID, TOKEN_GRID)."""
@@ -149,6 +154,15 @@ class ViTBackbone(Backbone):
         )
         token = token + block.ls2(block.mlp(block.norm2(token)))
         return self.model.forward_head(self.model.norm(token), pre_logits=True)
+
+    def describe(self, seen: Pass) -> dict[str, Tensor]:
+        """Only without a head does the attention find the insect."""
+        if self.has_head:
+            return super().describe(seen)
+        patches = seen.hidden[:, self.model.num_prefix_tokens :]
+        patches = functional.layer_norm(patches, [self.model.embed_dim])
+        varying = covariance(patches, self.class_attention(seen).flatten(1))
+        return super().describe(seen) | {"covariance": varying.half()}
 
     def cells(self, seen: Pass) -> Tensor:
         return super().cells(seen) * normalise(self.class_attention(seen))[:, None]

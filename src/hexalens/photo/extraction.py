@@ -28,14 +28,14 @@ _backbone = lru_cache(maxsize=1)(load_backbone)
 def extract_views(
     shots: Sequence[Shot], view: str, method: str, tokens: bool, device_name: str
 ) -> Iterator[list[Record]]:
-    """Each shot's `feature`, its locator `map` and, if wanted, its `tokens`, from one pass."""
+    """Each shot's description, its locator `map` and, if wanted, its `tokens`, from one pass."""
     device = pick_device(device_name)
     backbone = _backbone(view, device)
 
     def step(pixels: list[Pixels]) -> list[Record]:
         seen, maps = locate(backbone, backbone.images(pixels), method)
         extra = {"tokens": backbone.tokens(seen.hidden).half()} if tokens else {}
-        return to_records({"feature": seen.feature, "map": maps, **extra})
+        return to_records({**backbone.describe(seen), "map": maps, **extra})
 
     return _run(step, shot_pixels, shots, device)
 
@@ -43,13 +43,13 @@ def extract_views(
 def extract_regions(
     shots: Sequence[KeyRegion], view: str, mode: str, device_name: str
 ) -> Iterator[list[Record]]:
-    """The `feature` of each shot's key cells, cropped or masked."""
+    """The description of each shot's key cells, cropped or masked."""
     device = pick_device(device_name)
     backbone = _backbone(view, device)
 
     def step(pixels: list[Pixels]) -> list[Record]:
         hidden = backbone.trunk(backbone.images(pixels))
-        return to_records({"feature": backbone.tail(hidden).feature})
+        return to_records(backbone.describe(backbone.tail(hidden)))
 
     return _run(step, lambda shot: show_region(_read(shot), shot.cells, mode)[0], shots, device)
 

@@ -1,4 +1,4 @@
-"""One view's feature and locator map of each shot."""
+"""One view's description and locator map of each shot."""
 
 import numpy as np
 
@@ -14,5 +14,5 @@ def run(params: Params, view: str) -> None:
         return
     shelf = view_shelf(shots, view, params)
     keys = [shot.key for shot in shots]
-    np.save(folder / "features.npy", shelf.stack(keys, "feature"))
-    np.save(folder / "maps.npy", shelf.stack(keys, "map"))
+    for name, array in shelf.stacks(keys, ["feature", "covariance", "map"]).items():
+        np.save(folder / f"{name}s.npy", array)

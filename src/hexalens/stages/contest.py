@@ -49,7 +49,7 @@ def _seen_in_training(model: Model, params: Params) -> dict[str, Record]:
         return {}
     photos = pd.read_parquet(files.PHOTOS).query("split == 'val'")
     blocks = [np.load(path, mmap_mode="r")[photos.index] for path in files.feature_blocks(params)]
-    arrays = {"features": np.concatenate(blocks, axis=1)}
+    arrays = {"features": np.concatenate(blocks, axis=1, dtype=np.float32)}
     if part.looking.token_view:
         arrays["tokens"] = np.load(files.TOKENS, mmap_mode="r")[photos.index]
     return {

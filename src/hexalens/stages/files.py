@@ -36,6 +36,8 @@ CAMS = WORK / "cams"
 SELECT = WORK / "select"
 REGIONS = WORK / "regions"
 FINETUNE = WORK / "finetune"
+FEATURES = "features.npy"
+"""In each folder of those that holds a view."""
 SVM = WORK / "svm"
 SPECTROGRAMS = WORK / "spectrograms"
 SOUND = WORK / "sound"
@@ -74,11 +76,12 @@ PLOTS = REPORTS / "plots"
 
 
 def feature_blocks(params: Params) -> list[Path]:
-    """The SVM's input, as arrays with a row for each of `SHOTS`."""
-    whole = params.cams.views if params.svm.whole_photo else []
-    paths = [CAMS / view / "features.npy" for view in whole]
-    paths += [REGIONS / f"{view}.npy" for view in params.regions.views]
-    return paths + [FINETUNE / "features.npy"] * bool(params.finetune.view)
+    """The SVM's input, as arrays with a row for each of `SHOTS`. The covariances come last."""
+    folders = [CAMS / view for view in params.cams.views if params.svm.whole_photo]
+    folders += [REGIONS / view for view in params.regions.views]
+    folders += [FINETUNE] * bool(params.finetune.view)
+    covariances = filter(Path.exists, (folder / "covariances.npy" for folder in folders))
+    return [*(folder / FEATURES for folder in folders), *covariances]
 
 
 def fresh(folder: Path, unused: bool = False) -> Path:

@@ -41,7 +41,7 @@ def _train(rows: pd.DataFrame, view: str, params: Params) -> None:
         params.seed,
         files.FINETUNE_CHECKPOINT,
     )
-    np.save(files.FINETUNE / "features.npy", net.features(shots.tolist()).cpu().numpy())
+    np.save(files.FINETUNE / files.FEATURES, net.features(shots.tolist()).cpu().numpy())
     np.save(files.FINETUNE / "learnt.npy", learnt)
     save_weights(net.model, files.FINETUNE / "weights.safetensors")
     named = [{f"finetune/{name}": value for name, value in epoch.items()} for epoch in curves]

@@ -22,15 +22,18 @@ def run(params: Params) -> None:
         return
     fused = np.load(files.SELECT / "maps.npy")
     for view in params.regions.views:
-        features = describe_regions(shots, fused, view, params.regions.mode, params)
-        np.save(folder / f"{view}.npy", features)
+        (folder / view).mkdir()
+        for name, array in describe_regions(
+            shots, fused, view, params.regions.mode, params
+        ).items():
+            np.save(folder / view / f"{name}s.npy", array)
 
 
 def describe_regions(
     shots: list[Shot], fused: NDArray[Any], view: str, mode: str, params: Params
-) -> NDArray[Any]:
+) -> Record:
     if mode == "pool":
-        return _pooled(shots, fused, view, params)
+        return {"feature": _pooled(shots, fused, view, params)}
     return _shown(shots, fused, view, mode, params)
 
 
@@ -45,9 +48,7 @@ def _pooled(shots: list[Shot], fused: NDArray[Any], view: str, params: Params) -
     )
 
 
-def _shown(
-    shots: list[Shot], fused: NDArray[Any], view: str, mode: str, params: Params
-) -> NDArray[Any]:
+def _shown(shots: list[Shot], fused: NDArray[Any], view: str, mode: str, params: Params) -> Record:
     def compute(missing: list[KeyRegion]) -> Iterable[list[Record]]:
         from hexalens.photo.extraction import extract_regions
 
@@ -61,4 +62,4 @@ def _shown(
     shelf = Shelf(f"{view} on key regions", "photo.extraction", "region", view, mode)
     spread = shardable(compute, shelf.title, gpu=params.device != "cpu")
     shelf.fill(dict(zip(keys, regions, strict=True)), spread)
-    return shelf.stack(keys, "feature")
+    return shelf.stacks(keys, ["feature", "covariance"])

@@ -1,5 +1,7 @@
 """The photo classifier, and its out-of-fold scores."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -25,12 +27,12 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
     if params.finetune.view:
         # A fold is no test of the photos that the backbone has learnt.
         fair = fair & ~np.load(files.FINETUNE / "learnt.npy")
-    blocks = [np.load(path, mmap_mode="r") for path in files.feature_blocks(params)]
+    paths = files.feature_blocks(params)
+    blocks = [np.load(path, mmap_mode="r") for path in paths]
 
     doubted = (rows["split"] == OUTVOTED).to_numpy()
     rows = rows.replace({"split": {OUTVOTED: "train"}})
     train = (rows["split"] == "train").to_numpy()
-    whole = len(params.cams.views) if params.svm.whole_photo else 0
     classes, labels = np.unique(rows["label"][train].to_numpy(str), return_inverse=True)
     fitted = fit_svm(
         [block[train] for block in blocks],
@@ -42,12 +44,20 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
         landmarks=params.svm.landmarks,
         seed=params.seed,
         doubted=doubted[train],
-        # Pooled tokens are much alike for any insect, and would let strangers pass.
-        compared=whole if params.regions.mode == "pool" else None,
+        compared=_compared(paths, params),
     )
     save_file(fitted.svm.state_dict(), files.SVM / "svm.safetensors")
     files.write_json(files.SVM / "widths.json", fitted.svm.widths)
 
-    rest = torch.from_numpy(np.concatenate([block[~train] for block in blocks], axis=1))
+    rest = torch.from_numpy(
+        np.concatenate([block[~train] for block in blocks], axis=1, dtype=np.float32)
+    )
     validation = fitted.svm(rest).numpy(), fitted.svm.familiarity(rest).numpy()
     return {"C": fitted.cost} | save_held_out(files.SVM, rows, classes.tolist(), fitted, validation)
+
+
+def _compared(paths: list[Path], params: Params) -> int:
+    """Pooled tokens and covariances are much alike for any insect, and would let strangers pass."""
+    if params.regions.mode == "pool" and params.svm.whole_photo:
+        return len(params.cams.views)
+    return sum(path.name == files.FEATURES for path in paths)
