@@ -25,10 +25,8 @@ from hexalens.stages import files
 os.chdir(sys.argv[1])
 params = read_params(files.PARAMS)
 settings = {"folds": params.svm.folds, "landmarks": params.svm.landmarks, "seed": params.seed}
-paths = [files.CAMS / view / "features.npy" for view in params.cams.views]
-paths += [files.REGIONS / f"{view}.npy" for view in params.regions.views]
 rows = pd.read_parquet(files.SHOT_LABELS).reset_index(drop=True).query("split == 'train'")
-blocks = [np.load(path)[rows.index] for path in paths]
+blocks = [np.load(path)[rows.index].astype(np.float32) for path in files.feature_blocks(params)]
 widths = [block.shape[1] for block in blocks]
 
 
@@ -73,7 +71,7 @@ fits = {
     "With its folds and calibration": lambda: fit_svm(
         blocks, labels, np.arange(count), np.ones(count, bool), costs=[3], **settings
     ),
-    "One fit of SVC": lambda: SVC(C=3, gamma=1, class_weight="balanced", cache_size=2000).fit(
+    "One fit of SVC": lambda: SVC(C=3, gamma=0.5, class_weight="balanced", cache_size=2000).fit(
         points_of(blocks), labels
     ),
 }

@@ -27,7 +27,7 @@ def covariance(patches: Tensor, attention: Tensor) -> Tensor:
 
 
 def root(rows: Tensor) -> Tensor:
-    """Near the square root of `rows.T @ rows`, where `rows` have a total length of 1 at most.
+    """The square root of `rows.T @ rows` to about a tenth. `rows` are at most 1 long in all.
 
     Scaled Newton-Schulz rounds take every singular value towards 1 by products alone, which ONNX
     can run. Each round is scaled for the range that the last one left.

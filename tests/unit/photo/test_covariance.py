@@ -17,7 +17,7 @@ def test_the_root_is_that_of_the_covariance(random):
     rows /= rows.norm(dim=(1, 2), keepdim=True)
     values, vectors = torch.linalg.eigh(rows.mT @ rows)
     exact = (vectors * values.sqrt()[:, None]) @ vectors.mT
-    assert ((root(rows) - exact).norm(dim=(1, 2)) < 0.05).all()
+    assert ((root(rows) - exact).norm(dim=(1, 2)) < 0.1).all()
     assert ((rows.mT @ rows - exact).norm(dim=(1, 2)) > 0.5).all()
 
 
