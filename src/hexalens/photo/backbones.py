@@ -148,10 +148,10 @@ class ViTBackbone(Backbone):
 
     def feature(self, hidden: Tensor, target: Tensor) -> Tensor:
         block = self.model.blocks[-1]
-        attention, values = self._attend(target)
-        token = hidden[:, :1] + block.ls1(
-            block.attn.proj(block.attn.norm((attention @ values).transpose(1, 2).flatten(2)))
-        )
+        weight, bias = self._projection(2)
+        attended = torch.einsum("bhc,hdc->bhd", self._attend(target) @ target, weight) + bias
+        token = block.attn.proj(block.attn.norm(attended.flatten(1)[:, None]))
+        token = hidden[:, :1] + block.ls1(token)
         token = token + block.ls2(block.mlp(block.norm2(token)))
         return self.model.forward_head(self.model.norm(token), pre_logits=True)
 
@@ -172,17 +172,24 @@ class ViTBackbone(Backbone):
         return patches.transpose(1, 2).unflatten(2, self.model.patch_embed.grid_size)
 
     def class_attention(self, seen: Pass) -> Tensor:
-        attention, _ = self._attend(seen.target)
-        return self.to_grid(attention.mean(dim=1).transpose(1, 2))[:, 0]
+        return self.to_grid(self._attend(seen.target).mean(dim=1)[..., None])[:, 0]
 
-    def _attend(self, target: Tensor) -> tuple[Tensor, Tensor]:
-        """The class token's attention (batch, head, 1, token), and the values that it weights."""
+    def _attend(self, target: Tensor) -> Tensor:
+        """The class token's attention: (batch, head, token).
+
+        Its one query is taken back through the keys' weights, so no token needs a key or a value.
+        """
+        (weight, bias), (keys, _) = self._projection(0), self._projection(1)
+        query = torch.einsum("bc,hdc->bhd", target[:, 0], weight) + bias
+        logits = torch.einsum("bhd,hdc->bhc", query, keys) @ target.transpose(1, 2)
+        return (logits * self.model.blocks[-1].attn.scale).softmax(dim=-1)
+
+    def _projection(self, part: int) -> tuple[Tensor, Tensor | float]:
+        """The last block's weight (head, out, in) and bias of queries (0), keys (1) or values."""
         attn = self.model.blocks[-1].attn
-        queries, keys, values = (
-            attn.qkv(target).unflatten(2, (3, attn.num_heads, -1)).permute(2, 0, 3, 1, 4)
-        )
-        logits = attn.q_norm(queries[:, :, :1]) @ attn.k_norm(keys).transpose(2, 3) * attn.scale
-        return logits.softmax(dim=-1), values
+        heads = (3, attn.num_heads, -1)
+        bias = 0.0 if attn.qkv.bias is None else attn.qkv.bias.reshape(heads)[part]
+        return attn.qkv.weight.reshape(*heads, attn.qkv.in_features)[part], bias
 
     def _trunk(self, images: Tensor) -> Tensor:
         tokens = self.model.norm_pre(self.model._pos_embed(self.model.patch_embed(images)))
@@ -201,11 +208,12 @@ def cut(model: Any) -> Backbone:
         return ResNetBackbone(model)
     if isinstance(model, SwinTransformer):
         return SwinBackbone(model)
-    if type(model) is VisionTransformer and model.global_pool == "token":
+    class_token = type(model) is VisionTransformer and model.global_pool == "token"
+    if class_token and not any("k_norm" in name for name in model.state_dict()):
         return ViTBackbone(model)
     raise HexalensError(
         f"{model.pretrained_cfg['architecture']} cannot be a view: choose one of timm's "
-        "ResNet, Swin or class-token ViT models (DINOv2 is one)"
+        "ResNet, Swin or class-token ViT models (DINOv2 is one) with plain attention"
     )
 
 
