@@ -115,7 +115,8 @@ def test_a_run_that_is_cut_short_resumes_to_the_same_file(fast, tmp_path, until,
             run.kill()
     else:
         room = (resource.RLIMIT_FSIZE, (1000, 1000))
-        run = fast.start(*command, "--out", out, preexec_fn=lambda: resource.setrlimit(*room))
+        limited = ("env", "PYTHONDONTWRITEBYTECODE=1", *command)  # Or it caches half a module.
+        run = fast.start(*limited, "--out", out, preexec_fn=lambda: resource.setrlimit(*room))
         assert "Traceback" not in run.communicate()[0]
     assert "other inputs" in fast.run(*command[:-1], "--out", out, fails=True)
     assert "Resuming after" in fast.run(*command, "--out", out)
