@@ -68,7 +68,7 @@ svm:
   # true gives the SVM every view of the whole photo, besides the key region.
   whole_photo: true
   # One value, or several to choose from by cross-validation on the training files.
-  C: [1, 3, 10, 30]
+  C: [3, 10, 30]
   folds: 5
   # The kernel is exact up to this many training rows, and approximated beyond.
   landmarks: 4096

@@ -75,7 +75,7 @@ def test_a_run_is_started_cancelled_resumed_and_found_in_mlflow(
     [stage, *_] = until(lambda: study.at_work("svm"))
     stage.suspend()
     page.goto(f"{prefect}/runs/flow-run/{run}")
-    assert (study / "params.yaml").read_text() == before.replace("C: [1, 3, 10, 30]", "C: 0.05")
+    assert (study / "params.yaml").read_text() == before.replace("C: [3, 10, 30]", "C: 0.05")
     page.get_by_role("button", name="Open menu").click()
     page.get_by_role("menuitem", name="Cancel").click()
     page.get_by_role("button", name="Cancel Flow Run").click()
