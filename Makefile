@@ -30,11 +30,9 @@ lint: $(READY)
 
 setup: $(READY)
 
-# Python compiles the modules that are used, which is minutes quicker than pip compiling them all.
-unexport PYTHONDONTWRITEBYTECODE
 $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --no-deps --no-compile --requirement requirements.lock
+	$(BIN)/pip install --no-deps --requirement requirements.lock
 	$(BIN)/pip install --no-deps --editable .
 	touch $@
 
