@@ -94,7 +94,7 @@ def fit_svm(
     del machine, points
     state = {
         "centre": centre,
-        "landmarks": _rows(blocks, chosen),
+        "landmarks": joined_rows(blocks, chosen),
         "weights": solution * stretch,
         "temperature": torch.tensor(temperature),
         "compared": torch.tensor(compared or len(widths)),
@@ -112,16 +112,17 @@ def fit_svm(
     )
 
 
-def _rows(blocks: Sequence[NDArray[Any]], rows: Any) -> Tensor:
+def joined_rows(blocks: Sequence[NDArray[Any]], rows: Any) -> Tensor:
+    """Some rows of all blocks, as the SVM takes them."""
     return torch.from_numpy(np.concatenate([b[rows] for b in blocks], axis=1, dtype=np.float32))
 
 
 def _by_chunks(change: Callable[[Tensor], Tensor], blocks: Sequence[NDArray[Any]]) -> Tensor:
     """`change` of all rows, without its intermediate results at that size."""
-    changed = torch.empty(len(blocks[0]), change(_rows(blocks, [0])).shape[1])
+    changed = torch.empty(len(blocks[0]), change(joined_rows(blocks, [0])).shape[1])
     for first in range(0, len(changed), _CHUNK):
         part = slice(first, first + _CHUNK)
-        changed[part] = change(_rows(blocks, part))
+        changed[part] = change(joined_rows(blocks, part))
     return changed
 
 

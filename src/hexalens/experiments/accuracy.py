@@ -53,7 +53,7 @@ def regions(bench: Bench) -> Samples:
     """DINOv2-S describes the key region, since a study has its pass over the whole photo anyway."""
     params, rows = bench.params, _photos(bench)
     shots = [Shot.of(row) for row in rows.itertuples()]
-    fused = np.load(files.SELECT / "maps.npy")[rows.index]
+    fused = np.load(files.SELECT / files.MAPS)[rows.index]
 
     def raw(at: int) -> NDArray[Any]:
         cells = key_cells(fused[at], params.regions.threshold)

@@ -23,7 +23,7 @@ def covariance(patches: Tensor, attention: Tensor) -> Tensor:
     """patches: (batch, patch, channel); attention: (batch, patch) -> (batch, WIDTH)"""
     weights = (attention / attention.sum(dim=1, keepdim=True))[..., None]
     centred = patches - (patches * weights).sum(dim=1, keepdim=True)
-    return sketch(root(functional.normalize(centred, dim=2) * weights.sqrt()))
+    return shorten(root(functional.normalize(centred, dim=2) * weights.sqrt()))
 
 
 def root(rows: Tensor) -> Tensor:
@@ -40,7 +40,7 @@ def root(rows: Tensor) -> Tensor:
     return rows.transpose(1, 2) @ level
 
 
-def sketch(matrices: Tensor) -> Tensor:
+def shorten(matrices: Tensor) -> Tensor:
     """Sums of entries under fixed random signs, which keep inner products on average."""
     signs = torch.from_numpy(_signs(int(matrices.shape[1]) ** 2)).to(matrices.device)
     signed = functional.pad(matrices.flatten(1) * signs, (0, -len(signs) % WIDTH))

@@ -47,9 +47,11 @@ def _seen_in_training(model: Model, params: Params) -> dict[str, Record]:
     part = model.manifest.photo
     if not part or part.runtime != "torch":
         return {}
+    from hexalens.classify.training import joined_rows
+
     photos = pd.read_parquet(files.PHOTOS).query("split == 'val'")
-    blocks = [np.load(path, mmap_mode="r")[photos.index] for path in files.feature_blocks(params)]
-    arrays = {"features": np.concatenate(blocks, axis=1, dtype=np.float32)}
+    blocks = [np.load(path, mmap_mode="r") for path in files.feature_blocks(params)]
+    arrays = {"features": joined_rows(blocks, photos.index).numpy()}
     if part.looking.token_view:
         arrays["tokens"] = np.load(files.TOKENS, mmap_mode="r")[photos.index]
     return {

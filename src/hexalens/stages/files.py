@@ -37,7 +37,9 @@ SELECT = WORK / "select"
 REGIONS = WORK / "regions"
 FINETUNE = WORK / "finetune"
 FEATURES = "features.npy"
-"""In each folder of those that holds a view."""
+COVARIANCES = "covariances.npy"
+MAPS = "maps.npy"
+"""In each folder of those that holds a view, as far as the view has them."""
 SVM = WORK / "svm"
 SPECTROGRAMS = WORK / "spectrograms"
 SOUND = WORK / "sound"
@@ -80,8 +82,17 @@ def feature_blocks(params: Params) -> list[Path]:
     folders = [CAMS / view for view in params.cams.views if params.svm.whole_photo]
     folders += [REGIONS / view for view in params.regions.views]
     folders += [FINETUNE] * bool(params.finetune.view)
-    covariances = filter(Path.exists, (folder / "covariances.npy" for folder in folders))
+    covariances = filter(Path.exists, (folder / COVARIANCES for folder in folders))
     return [*(folder / FEATURES for folder in folders), *covariances]
+
+
+def save_view(folder: Path, arrays: dict[str, Any]) -> None:
+    import numpy as np
+
+    folder.mkdir(exist_ok=True)
+    names = {"feature": FEATURES, "covariance": COVARIANCES, "map": MAPS}
+    for name, array in arrays.items():
+        np.save(folder / names[name], array)
 
 
 def fresh(folder: Path, unused: bool = False) -> Path:

@@ -20,13 +20,10 @@ def run(params: Params) -> None:
     folder = files.fresh(files.REGIONS, unused=not shots)
     if not shots:
         return
-    fused = np.load(files.SELECT / "maps.npy")
+    fused = np.load(files.SELECT / files.MAPS)
     for view in params.regions.views:
-        (folder / view).mkdir()
-        for name, array in describe_regions(
-            shots, fused, view, params.regions.mode, params
-        ).items():
-            np.save(folder / view / f"{name}s.npy", array)
+        described = describe_regions(shots, fused, view, params.regions.mode, params)
+        files.save_view(folder / view, described)
 
 
 def describe_regions(

@@ -27,7 +27,7 @@ def run(params: Params) -> None:
 
         return fuse_rows(missing, select.shared, select.disputed, weights, params.device)
 
-    views = [np.load(files.CAMS / view / "maps.npy") for view in params.cams.views]
+    views = [np.load(files.CAMS / view / files.MAPS) for view in params.cams.views]
     rows = list(zip(*views, strict=True))
     keys = [key_of(*row) for row in rows]
     net = weights and key_of(*(weights[name] for name in sorted(weights)))
@@ -35,7 +35,7 @@ def run(params: Params) -> None:
         "Attention selection", "photo.selection_runs", select.shared, select.disputed, net
     )
     shelf.fill(dict(zip(keys, rows, strict=True)), compute)
-    np.save(folder / "maps.npy", shelf.stack(keys, "map"))
+    np.save(folder / files.MAPS, shelf.stack(keys, "map"))
 
 
 def net_weights(shared: float, disputed: float, params: Params) -> Record:

@@ -18,10 +18,9 @@ def run(params: Params) -> None:
 
 
 def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
-    import torch
     from safetensors.torch import save_file
 
-    from hexalens.classify.training import fit_svm
+    from hexalens.classify.training import fit_svm, joined_rows
 
     fair = rows["original"].to_numpy()
     if params.finetune.view:
@@ -49,9 +48,7 @@ def _fit(rows: pd.DataFrame, params: Params) -> dict[str, float]:
     save_file(fitted.svm.state_dict(), files.SVM / "svm.safetensors")
     files.write_json(files.SVM / "widths.json", fitted.svm.widths)
 
-    rest = torch.from_numpy(
-        np.concatenate([block[~train] for block in blocks], axis=1, dtype=np.float32)
-    )
+    rest = joined_rows(blocks, ~train)
     validation = fitted.svm(rest).numpy(), fitted.svm.familiarity(rest).numpy()
     return {"C": fitted.cost} | save_held_out(files.SVM, rows, classes.tolist(), fitted, validation)
 

@@ -4,19 +4,21 @@ It holds the champion's `model/`, the artifacts of its `run/`, and a `Title`. Th
 folder notes the title that the two last agreed on, which tells which of them has changed since.
 """
 
+import json
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from hexalens.errors import InputError
 from hexalens.tracking.location import Location
 
 FOLDER = Path("champion")
 FILE = FOLDER / "title.json"
+FORMAT = 1
 
 
 class Title(BaseModel):
-    format: int = 1
+    format: int = FORMAT
     version: int
     digest: str
     pinned: bool
@@ -38,8 +40,12 @@ def read_title(study: Path) -> Title | None:
     if not (study / FILE).exists():
         return None
     try:
-        return Title.model_validate_json((study / FILE).read_bytes())
-    except ValidationError:
+        content = json.loads((study / FILE).read_bytes())
+        if content["format"] != FORMAT:
+            reason = f"has format {content['format']}, not {FORMAT}; it needs a newer Hexalens"
+            raise InputError(study / FILE, reason)
+        return Title.model_validate(content)
+    except (ValueError, LookupError, TypeError):
         raise InputError(study / FILE, "damaged; `dvc checkout champion` restores it") from None
 
 

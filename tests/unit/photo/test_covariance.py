@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn.functional import cosine_similarity, normalize
 
-from hexalens.photo.covariance import WIDTH, covariance, root, sketch
+from hexalens.photo.covariance import WIDTH, covariance, root, shorten
 
 
 @pytest.fixture
@@ -22,10 +22,10 @@ def test_the_root_is_that_of_the_covariance(random):
 
 
 @pytest.mark.parametrize("channels", [100, 384])
-def test_a_sketch_keeps_how_alike_two_matrices_are(random, channels):
+def test_shortening_keeps_how_alike_two_matrices_are(random, channels):
     one, other = normalize(torch.randn(2, channels**2, generator=random), dim=1)
     mixed = torch.stack([one, 0.6 * one + 0.8 * other, other]).view(3, channels, channels)
-    short = sketch(mixed)
+    short = shorten(mixed)
     assert short.shape == (3, WIDTH)
     assert cosine_similarity(short[:1], short).tolist() == pytest.approx([1, 0.6, 0], abs=0.07)
 
@@ -48,5 +48,5 @@ def test_a_blank_photo_gives_numbers():
 
 
 def test_the_signs_are_those_that_saved_models_were_trained_with():
-    signs = sketch(torch.ones(1, 2, 2))[0, :4].tolist()
+    signs = shorten(torch.ones(1, 2, 2))[0, :4].tolist()
     assert signs == [1 if b < 128 else -1 for b in hashlib.shake_128(b"covariance").digest(4)]
