@@ -59,6 +59,12 @@ class _LinearByOneDnn(TorchFunctionMode):
         return out.permute(0, 2, 3, 1).reshape(*rows.shape[:-1], -1)
 
 
+def keep_freed_memory() -> None:
+    """glibc hands each layer's memory back to the kernel, which costs a small ViT a fifth of its
+    time. It keeps twice the largest block of up to 32 MiB that it has seen freed."""
+    np.empty(31 * 2**20, np.uint8)
+
+
 def send(batch: Tensor, device: torch.device) -> Tensor:
     """Start copying a batch to the device, from pinned memory so that the host does not wait."""
     if device.type == "cuda":

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from hexalens.device import fast_arithmetic, pixel_batch
+from hexalens.device import fast_arithmetic, keep_freed_memory, pixel_batch
 from hexalens.errors import HexalensError, PassingError
 from hexalens.photo.covariance import covariance
 from hexalens.photo.maps import normalise
@@ -199,7 +199,8 @@ class ViTBackbone(Backbone):
         return self.model.blocks[-1].norm1(hidden)
 
     def _final(self, hidden: Tensor) -> Tensor:
-        return self.model.norm(self.model.blocks[-1](hidden))
+        with fast_arithmetic(hidden.device):
+            return self.model.norm(self.model.blocks[-1](hidden)).float()
 
 
 def cut(model: Any) -> Backbone:
@@ -239,6 +240,7 @@ def create_model(name: str, *, pretrained: bool, **options: Any) -> Any:
 
 def load_backbone(name: str, device: torch.device, weights: Path | None = None) -> Backbone:
     """With its published weights, or offline from a file that `save_weights` wrote."""
+    keep_freed_memory()
     model = create_model(name, pretrained=weights is None)
     if weights:
         model.load_state_dict(load_file(weights))
