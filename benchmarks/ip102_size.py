@@ -64,11 +64,13 @@ def write_features(names):
     for folder in folders + [files.REGIONS / view for view in params.regions.views]:
         backbone = cut(create_model(folder.name, pretrained=False))
         seen = backbone.tail(backbone.trunk(torch.zeros(1, 3, SIDE, SIDE)))
-        folder.mkdir(parents=True)
-        for name, like in backbone.describe(seen).items():
-            drawn = features(classes, like.shape[1], first)
-            np.save(folder / f"{name}s.npy", drawn.astype(like.numpy().dtype))
-            first += like.shape[1]
+        folder.parent.mkdir(exist_ok=True)
+        files.save_view(folder, {name: row.numpy() for name, row in backbone.describe(seen).items()})
+    # Each file now has one row, of the right width and type.
+    for path in files.feature_blocks(params):
+        like = np.load(path)
+        np.save(path, features(classes, like.shape[1], first).astype(like.dtype))
+        first += like.shape[1]
     print(f"{len(classes)} rows of {first} synthetic features", flush=True)
 
 
