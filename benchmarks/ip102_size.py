@@ -65,7 +65,9 @@ def write_features(names):
         backbone = cut(create_model(folder.name, pretrained=False))
         seen = backbone.tail(backbone.trunk(torch.zeros(1, 3, SIDE, SIDE)))
         folder.parent.mkdir(exist_ok=True)
-        files.save_view(folder, {name: row.numpy() for name, row in backbone.describe(seen).items()})
+        files.save_view(
+            folder, {name: row.numpy() for name, row in backbone.describe(seen).items()}
+        )
     # Each file now has one row, of the right width and type.
     for path in files.feature_blocks(params):
         like = np.load(path)
