@@ -60,15 +60,12 @@ def look(model, photos, explainable, real=PhotoModel.look):
 
 def write_features(names):
     classes, first = pd.Index(names).get_indexer(pd.read_parquet(files.SHOT_LABELS)["label"]), 0
-    folders = [files.CAMS / view for view in params.cams.views]
-    for folder in folders + [files.REGIONS / view for view in params.regions.views]:
+    for folder in {path.parent for path in files.feature_blocks(params)}:
         backbone = cut(create_model(folder.name, pretrained=False))
         seen = backbone.tail(backbone.trunk(torch.zeros(1, 3, SIDE, SIDE)))
-        folder.parent.mkdir(exist_ok=True)
-        files.save_view(
-            folder, {name: row.numpy() for name, row in backbone.describe(seen).items()}
-        )
-    # Each file now has one row, of the right width and type.
+        arrays = {name: row.numpy() for name, row in backbone.describe(seen).items()}
+        files.save_view(files.fresh(folder), arrays)
+    # Each file now has one row, of the right width and type, and the covariances are listed too.
     for path in files.feature_blocks(params):
         like = np.load(path)
         np.save(path, features(classes, like.shape[1], first).astype(like.dtype))
